@@ -9,7 +9,8 @@ export interface AnsiSpan {
 }
 
 // oxlint-disable no-control-regex
-const COLOUR_SEQUENCE = /(\u001b\[[\d;]{0,64}m)/;
+const COLOUR_SEQUENCES = /\u001b\[[\d;]{0,64}m/g;
+const AROUND_COLOURS = new RegExp(`(${COLOUR_SEQUENCES.source})`);
 /** Control characters but for tab and newline, and those that turn the direction of text around. */
 const INVISIBLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -22,26 +23,34 @@ export function showControls(text: string): string {
 }
 
 export function withoutColours(text: string): string {
-  return text.replace(new RegExp(COLOUR_SEQUENCE, 'g'), '');
+  return text.replace(COLOUR_SEQUENCES, '');
 }
 
-/** Colours and weight become styles. Every other escape shows as text. */
-export function ansiSpans(text: string): AnsiSpan[] {
-  const parts = text.split(COLOUR_SEQUENCE);
-  if (parts.length === 1) return [{ text: showControls(text), decorations: [] }];
+/**
+ * Colours and weight become styles. Every other escape shows as text. The function that this gives takes the parts of
+ * one text in order, and carries the style from each to the next.
+ */
+export function ansiReader(): (part: string) => AnsiSpan[] {
   const terminal = new Anser();
-  const spans: AnsiSpan[] = [{ text: showControls(parts[0] ?? ''), decorations: [] }];
-  for (let at = 1; at < parts.length; at += 2) {
-    // The parser keeps the style between calls, and is given no text: so it can drop none.
-    const style = terminal.ansiToJson(`${parts[at]}.`, { use_classes: true }).at(-1);
-    spans.push({
-      text: showControls(parts[at + 1] ?? ''),
-      color: colourOf(style?.fg, style?.fg_truecolor),
-      background: colourOf(style?.bg, style?.bg_truecolor),
-      decorations: (style?.decorations ?? []).filter((name) => name !== 'hidden' && name !== 'blink'),
-    });
-  }
-  return spans.filter((span) => span.text);
+  let style: Omit<AnsiSpan, 'text'> = { decorations: [] };
+  return (part) => {
+    const spans: AnsiSpan[] = [];
+    for (const [at, piece] of part.split(AROUND_COLOURS).entries()) {
+      if (at % 2) style = styleAfter(terminal, piece);
+      else if (piece) spans.push({ ...style, text: showControls(piece) });
+    }
+    return spans;
+  };
+}
+
+function styleAfter(terminal: Anser, sequence: string): Omit<AnsiSpan, 'text'> {
+  // The parser keeps the style between calls, and is given no text: so it can drop none.
+  const style = terminal.ansiToJson(`${sequence}.`, { use_classes: true }).at(-1);
+  return {
+    color: colourOf(style?.fg, style?.fg_truecolor),
+    background: colourOf(style?.bg, style?.bg_truecolor),
+    decorations: (style?.decorations ?? []).filter((name) => name !== 'hidden' && name !== 'blink'),
+  };
 }
 
 function colourOf(name: string | undefined, trueColour: string | undefined): string | undefined {

@@ -51,6 +51,8 @@ export interface StepDetail {
   step: Step;
   /** What Grade This Step or Bisect gave for its files. */
   graded?: Grading;
+  /** The first pages of its long texts, so that showing it takes one question. */
+  pages?: Record<BlobId, TextPage>;
 }
 
 /** What the view asks. An attempt, a trace and an exported page each answer their part. */

@@ -21,7 +21,8 @@ export interface SearchSlice {
 }
 
 export interface SearchReader {
-  text(text: Text): Promise<string>;
+  /** A long text, whole or in pieces that overlap. */
+  text(text: Exclude<Text, string>): Promise<string> | AsyncIterable<string>;
   runs(blob: BlobId): Promise<BrowserRun[]>;
   patch(index: number): Promise<string>;
 }
@@ -94,6 +95,14 @@ function textsOf({ step, graded, note }: Searched): (Text | undefined)[] {
   ];
 }
 
+async function searchLong(text: ReturnType<SearchReader['text']>, pattern: RegExp): Promise<string | undefined> {
+  for await (const piece of Symbol.asyncIterator in text ? text : [text]) {
+    const excerpt = excerptOf(piece, pattern);
+    if (excerpt !== undefined) return excerpt;
+  }
+  return undefined;
+}
+
 async function searchStep(searched: Searched, pattern: RegExp, read: SearchReader): Promise<SearchHit | undefined> {
   const { index, step } = searched;
   const browser = step.browser ?? step.grading?.browser;
@@ -103,7 +112,8 @@ async function searchStep(searched: Searched, pattern: RegExp, read: SearchReade
     if (hit) return { ...hit, step: index, action: at };
   }
   for (const text of textsOf(searched)) {
-    const excerpt = text ? excerptOf(typeof text === 'string' ? text : await read.text(text), pattern) : undefined;
+    const excerpt =
+      typeof text === 'object' ? await searchLong(read.text(text), pattern) : excerptOf(text ?? '', pattern);
     if (excerpt !== undefined) return { step: index, excerpt };
   }
   const excerpt = excerptOf(await read.patch(index), pattern);

@@ -15,7 +15,7 @@ import { comparePatches, otherSide, readablePatch, sideOf, type Side } from './c
 import { beforeShowing } from './looks.ts';
 import { notesOf } from './notes.ts';
 import { imageUrlOf, readRuns } from './stored-runs.ts';
-import { textPage } from './text-pages.ts';
+import { firstPages, piecesOf, textPage } from './text-pages.ts';
 
 export async function overviewOf(journal: Journal, from = 0): Promise<Overview> {
   const { summary, problems } = journal;
@@ -54,7 +54,10 @@ export class AttemptReplay {
         await journal.refresh();
         return overviewOf(journal, from);
       },
-      step: ({ index }) => this.step(index),
+      step: async ({ index }) => {
+        const detail = await this.step(index);
+        return { ...detail, pages: await firstPages(blobs, detail.step) };
+      },
       patch: ({ index }) => this.patch(index),
       text: ({ blob, ...where }) => textPage(blobs, blob, where),
       runs: ({ blob }) => readRuns(blobs, blob),
@@ -107,7 +110,6 @@ export class AttemptReplay {
 
   private detailOf(step: IndexedStep): StepDetail {
     const { outlines, summary } = this.journal;
-
     const graded = checkpointGrading(this.journal, outlines[step.index]?.checkpoint);
     const shown = { step, graded };
     return isGraderHidden(summary)
@@ -148,7 +150,7 @@ export class AttemptReplay {
       }
     };
     const slice = await searchSlice(searched.call(this), query, {
-      text: (text) => blobs.getText(text),
+      text: ({ blob }) => piecesOf(blobs, blob),
       runs: (blob) => readRuns(blobs, blob),
       patch: (index) => this.patch(index),
     });

@@ -1,13 +1,21 @@
-import { existsSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { readFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { sha256 } from '../host/hash.ts';
 import { machineFault } from '../model/errors.ts';
+import type { TextPage } from '../model/text-page.ts';
 import { BlobId, type Text } from '../model/text.ts';
 
 const INLINE_CHARACTERS = 16_384;
 const HEAD_CHARACTERS = 300;
+export const PAGE_BYTES = 65_536;
+
+const LONGEST_CHARACTER_BYTES = 4;
+/** Every page is read into this one buffer, so that going through 500 MB of text takes no more memory than one page. */
+const room = Buffer.allocUnsafe(PAGE_BYTES + LONGEST_CHARACTER_BYTES);
+const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
 /** Large outputs, traces and images, by hash. */
 export class Blobs {
@@ -35,12 +43,30 @@ export class Blobs {
 
   async get(id: BlobId): Promise<Buffer> {
     return readFile(this.pathOf(id)).catch((error: unknown) => {
-      throw machineFault(
-        'blob-missing',
-        `${this.pathOf(id)} is missing from the store. Restore it from a backup.`,
-        error,
-      );
+      throw this.missing(id, error);
     });
+  }
+
+  /** A page of a text that cuts no character. A negative offset counts from the end. */
+  async page(id: BlobId, offset = 0): Promise<TextPage> {
+    // One turn of the event loop and a short blocking read cost a fifth of four trips through the thread pool.
+    await setImmediate();
+    const path = this.pathOf(id);
+    let file: number | undefined;
+    try {
+      file = openSync(path, 'r');
+      const { size } = fstatSync(file);
+      const at = offset < 0 ? Math.max(0, size + offset) : Math.min(offset, size);
+      const read = readSync(file, room, 0, room.length, at);
+      let [from, to] = [0, Math.min(read, PAGE_BYTES)];
+      while (from < Math.min(LONGEST_CHARACTER_BYTES - 1, to) && continuesCharacter(room[from])) from++;
+      while (to < read && continuesCharacter(room[to])) to++;
+      return { text: room.toString('utf8', from, to), start: at + from, end: at + to, size };
+    } catch (error) {
+      throw this.missing(id, error);
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
   }
 
   async putJson(value: unknown): Promise<BlobId> {
@@ -61,5 +87,19 @@ export class Blobs {
 
   async getText(text: Text | undefined): Promise<string> {
     return typeof text === 'object' ? (await this.get(text.blob)).toString() : (text ?? '');
+  }
+
+  /** At least the last `characters` of a text, up to a page, without reading the rest. */
+  async getTail(text: Text | undefined, characters: number): Promise<string> {
+    if (typeof text !== 'object') return text ?? '';
+    return (await this.page(text.blob, -Math.min(PAGE_BYTES, LONGEST_CHARACTER_BYTES * characters))).text;
+  }
+
+  private missing(id: BlobId, cause: unknown): Error {
+    return machineFault(
+      'blob-missing',
+      `${this.pathOf(id)} is missing from the store. Restore it from a backup.`,
+      cause,
+    );
   }
 }

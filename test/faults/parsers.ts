@@ -18,7 +18,7 @@ import { endingOf, patchIn } from '../../src/formats/trajectories/endings.ts';
 import { parseAction } from '../../src/formats/trajectories/swe-agent-action.ts';
 import { toolActionOf } from '../../src/formats/trajectories/tool-action.ts';
 import { parseCsv } from '../../src/host/csv.ts';
-import { ansiSpans, withoutColours } from '../../src/model/ansi.ts';
+import { ansiReader, withoutColours } from '../../src/model/ansi.ts';
 import { filePatches } from '../../src/model/diff-lines.ts';
 import { outlineOf } from '../../src/model/outline.ts';
 import { SecretMasker } from '../../src/model/secrets.ts';
@@ -92,7 +92,7 @@ export const PARSERS: Record<string, [sample: string, parse: (text: string) => u
     'a\x1b]6973;n;command; 1  ls\x07b\x1b]6973;n;prompt;0\x07',
     (text) => [...new MarkReader('n').read(Buffer.from(text))],
   ],
-  ANSI: ['a\x1b[1;38;5;2mb\x1b[0m\r\n\x1b]8;;c\x07d', (text) => [ansiSpans(text), withoutColours(text)]],
+  ANSI: ['a\x1b[1;38;5;2mb\x1b[0m\r\n\x1b]8;;c\x07d', (text) => [ansiReader()(text), withoutColours(text)]],
   "step's title": [' # a\nb c', (text) => outlineOf({ kind: 'message', actor: 'agent', text }, 0, undefined)],
   're-run output': [
     OUTPUT,

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ansiSpans, showControls } from '../../src/model/ansi.ts';
+import { ansiReader, showControls } from '../../src/model/ansi.ts';
 import { filePatches, markedLines } from '../../src/model/diff-lines.ts';
 import { fileRows, fileTree } from '../../src/model/file-tree.ts';
 import type { Verdict } from '../../src/model/grading.ts';
@@ -13,7 +13,7 @@ fc.configureGlobal({ seed: 3, numRuns: 200 });
 
 describe('terminal text', () => {
   test('colours become styles, and last until they are reset', () => {
-    expect(ansiSpans('a\x1b[31mb\x1b[1mc\x1b[0md\x1b[38;5;196me\x1b[38;2;1;2;3mf\x1b[mg')).toMatchObject([
+    expect(ansiReader()('a\x1b[31mb\x1b[1mc\x1b[0md\x1b[38;5;196me\x1b[38;2;1;2;3mf\x1b[mg')).toMatchObject([
       { text: 'a' },
       { text: 'b', color: 'red', decorations: [] },
       { text: 'c', color: 'red', decorations: ['bold'] },
@@ -25,7 +25,7 @@ describe('terminal text', () => {
   });
 
   test('any other escape shows as text', () => {
-    const shown = ansiSpans('\x1b[2J\x1b]8;;http://x\x07\x1b[8msecret\u202e\r\n');
+    const shown = ansiReader()('\x1b[2J\x1b]8;;http://x\x07\x1b[8msecret\u202e\r\n');
     expect(shown.map(({ text }) => text).join('')).toBe('␛[2J␛]8;;http://x␇secret<U+202E>\n');
     expect(shown.flatMap(({ decorations }) => decorations)).toEqual([]);
   });
@@ -34,7 +34,7 @@ describe('terminal text', () => {
     const unit = fc.constantFrom('\x1b', '[', '3', '8', ';', '5', 'm', 'é', '\r', '\n', '\x9b', '\0');
     fc.assert(
       fc.property(fc.string({ unit, size: 'medium' }), (text) => {
-        const shown = ansiSpans(text)
+        const shown = ansiReader()(text)
           .map((span) => span.text)
           .join('');
         expect(shown).not.toMatch(/(?![\n\t])\p{Cc}/u);

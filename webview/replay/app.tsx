@@ -91,9 +91,14 @@ function Loaded({ overview }: { overview: Overview }): JSX.Element {
 }
 
 function Debugger({ overview, buttons }: { overview: Overview; buttons: ReplayButton[] }): JSX.Element {
-  const { act, move } = useReplay();
+  const { act, place, move } = useReplay();
   const stepping = useStepping(overview);
-  const { step, notes } = stepping;
+  const { step, notes, search } = stepping;
+  // A step's detail arrives after the selection has moved, and changes nothing in the list.
+  const timeline = useMemo(
+    () => <Timeline overview={overview} stepping={stepping} />,
+    [overview, place, search?.hits, search?.done],
+  );
   useKeys(
     stepping,
     act && overview.summary && step >= 0 ? () => move({ step, draft: draftOf(step, notes.get(step)) }) : undefined,
@@ -102,7 +107,7 @@ function Debugger({ overview, buttons }: { overview: Overview; buttons: ReplayBu
     <>
       <Transport overview={overview} stepping={stepping} />
       <div class="panes">
-        <Timeline overview={overview} stepping={stepping} />
+        {timeline}
         <StepPane overview={overview} stepping={stepping} buttons={buttons} />
       </div>
     </>

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { usageText } from '../../src/model/amounts.ts';
 import { showControls } from '../../src/model/ansi.ts';
 import type { AttemptSummary } from '../../src/model/attempt.ts';
@@ -98,7 +99,10 @@ function Facts({ summary }: { summary: AttemptSummary }): JSX.Element {
 
 function Findings({ overview, findings }: Pick<HeaderProps, 'overview' | 'findings'>): JSX.Element | null {
   const { goTo } = useReplay();
-  const points = filesPoints(overview.summary?.header.snapshot, overview.outlines, overview.verdicts);
+  const points = useMemo(
+    () => filesPoints(overview.summary?.header.snapshot, overview.outlines, overview.verdicts),
+    [overview],
+  );
   const graded = points.filter(({ verdict }) => verdict).length;
   const turns = overview.gradings ? turningPoints(points) : [];
   const entries: { icon: string; tone: string; text: string; step?: number }[] = [

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Overview, ReplayButton, StepDetail } from '../../src/model/replay.ts';
 import type { ActionPlace } from '../steps/browser.tsx';
 import { GradingView } from '../steps/grading.tsx';
 import { ActionButton, Callout, Fold, Glyph, TabStrip } from '../steps/parts.tsx';
-import { useLoaded } from '../steps/source.ts';
+import { StepSourceContext, useLoaded, useSource, type Loaded } from '../steps/source.ts';
 import { StepView } from '../steps/step.tsx';
 import { LongText } from '../steps/text.tsx';
 import { FilesPane } from './files.tsx';
@@ -29,7 +29,7 @@ export function StepPane({
   stepping: Stepping;
   buttons: ReplayButton[];
 }): JSX.Element {
-  const { act, place, move } = useReplay();
+  const { ask, act, place, move } = useReplay();
   const { detail, step: index, notes } = stepping;
   const box = useRef<HTMLElement>(null);
   useLayoutEffect(() => box.current?.scrollTo({ top: 0 }), [detail.value?.index]);
@@ -37,7 +37,12 @@ export function StepPane({
   const outline = overview.outlines[index];
   const note = notes.get(index);
   const hasFiles = !!act && !!outline?.checkpoint;
-  const body = detail.value && <Detail overview={overview} detail={detail.value} />;
+  const before = overview.outlines[index - 1]?.checkpoint ?? overview.summary?.header.snapshot;
+  // Asked for beside the step, and not after it.
+  const patch = useLoaded(() => (outline?.checkpoint === before ? undefined : ask({ ask: 'patch', index })), [index]);
+  const body = detail.value && (
+    <Detail overview={overview} detail={detail.value} patch={detail.value.index === index ? patch : undefined} />
+  );
   return (
     <main class="step-pane" ref={box} tabIndex={0} aria-label="The selected step" data-step={detail.value?.index}>
       {!outline && <p class="muted">Nothing has happened yet.</p>}
@@ -100,13 +105,17 @@ export function StepPane({
 
 function Detail({
   overview,
-  detail: { step, graded, index },
+  detail: { step, graded, index, pages },
+  patch,
 }: {
   overview: Overview;
   detail: StepDetail & { index: number };
+  patch?: Loaded<string>;
 }): JSX.Element {
-  const { ask, act, place, move } = useReplay();
-  const patch = useLoaded(() => ask({ ask: 'patch', index }), [index]);
+  const { act, place, move } = useReplay();
+  const outer = useSource();
+  // A search shows the page with its match instead.
+  const source = useMemo(() => (place.query ? outer : { ...outer, firstPages: pages }), [outer, pages]);
   const look = act && overview.graderHidden ? (): void => act({ do: 'look' }) : undefined;
   const recorded = index === overview.outlines.length - 1 ? overview.summary?.header.recorded : undefined;
   const actionPlace: ActionPlace = {
@@ -116,15 +125,15 @@ function Detail({
     onTab: (tab) => move({ tab }),
   };
   return (
-    <div key={index}>
+    <StepSourceContext.Provider key={index} value={source}>
       <StepView
         step={step}
-        patch={patch.value}
+        patch={patch?.value}
         place={actionPlace}
         onReveal={look}
         onOpenFile={act && ((path) => act({ do: 'openDiff', index, against: 'previous', path }))}
       />
-      {patch.error && <Callout tone="fail">{patch.error}</Callout>}
+      {patch?.error && <Callout tone="fail">{patch.error}</Callout>}
       {graded && !step.grading && (
         <Fold title="These files, graded afterwards">
           <GradingView grading={graded} onReveal={look} />
@@ -140,6 +149,6 @@ function Detail({
           <LongText text={recorded.patch} />
         </Fold>
       )}
-    </div>
+    </StepSourceContext.Provider>
   );
 }

@@ -69,7 +69,6 @@ export function Timeline({ overview, stepping }: { overview: Overview; stepping:
           return (
             <div
               {...attributes}
-              key={outline.index}
               role="option"
               aria-posinset={at + 1}
               aria-setsize={rows.length}

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 interface VirtualListProps {
   id: string;
@@ -9,7 +9,7 @@ interface VirtualListProps {
   rowHeight: number;
   /** -1 for none. */
   selected: number;
-  /** Gives a row's element, which must take the attributes that it is given. */
+  /** Gives a row's element, which must take these attributes. With no key, a jump refills the elements that are there. */
   row: (at: number, attributes: RowAttributes) => JSX.Element;
   onKeyDown?: (event: KeyboardEvent) => void;
 }
@@ -20,7 +20,7 @@ export interface RowAttributes {
   style: { top: string; height: string };
 }
 
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 4;
 
 /** Rows of one height, of which only those on screen exist. The list holds the focus, and names its selected row. */
 export function VirtualList({
@@ -34,26 +34,30 @@ export function VirtualList({
   onKeyDown,
 }: VirtualListProps): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
-  const [view, setView] = useState({ top: 0, height: window.innerHeight });
+  const view = useRef({ top: 0, height: window.innerHeight });
+  const [, redraw] = useState<unknown>();
   const measure = (): void => {
-    if (box.current) setView({ top: box.current.scrollTop, height: box.current.clientHeight });
+    const [top = 0, height = 0] = [box.current?.scrollTop, box.current?.clientHeight];
+    if (top === view.current.top && height === view.current.height) return;
+    redraw((view.current = { top, height }));
   };
   useLayoutEffect(() => {
+    view.current.height = box.current?.clientHeight ?? 0;
     const observer = new ResizeObserver(measure);
     if (box.current) observer.observe(box.current);
     return () => observer.disconnect();
   }, []);
+  const reveal = (): number => (view.current.top = scrollTopFor(view.current, selected, rowHeight, count));
+  // Worked out before the rows are, so that a jump draws them once.
+  useMemo(reveal, [selected, rowHeight]);
   useLayoutEffect(() => {
-    const list = box.current;
-    if (!list || selected < 0) return;
-    const [top, room] = [selected * rowHeight, list.clientHeight - rowHeight];
-    const nearest = Math.min(top, Math.max(list.scrollTop, top - room));
-    list.scrollTop = Math.abs(nearest - list.scrollTop) > 2 * rowHeight ? top - room / 2 : nearest;
+    if (box.current) box.current.scrollTop = reveal();
     measure();
   }, [selected, rowHeight]);
 
-  const first = Math.max(0, Math.floor(view.top / rowHeight) - SPARE_ROWS);
-  const last = Math.min(count, Math.ceil((view.top + view.height) / rowHeight) + SPARE_ROWS);
+  const slots = Math.ceil(view.current.height / rowHeight) + 2 * SPARE_ROWS + 1;
+  const first = Math.max(0, Math.floor(view.current.top / rowHeight) - SPARE_ROWS);
+  const last = Math.min(count, first + slots);
   const shown = Array.from({ length: Math.max(0, last - first) }, (_, at) => first + at);
   if (selected >= 0 && selected < count && !shown.includes(selected)) shown.push(selected);
   return (
@@ -79,6 +83,15 @@ export function VirtualList({
       </div>
     </div>
   );
+}
+
+/** Scrolls as little as shows a row nearby, and puts a far one in the middle. */
+function scrollTopFor(view: { top: number; height: number }, row: number, rowHeight: number, count: number): number {
+  if (row < 0) return view.top;
+  const [top, room] = [row * rowHeight, view.height - rowHeight];
+  const nearest = Math.min(top, Math.max(view.top, top - room));
+  const wanted = Math.abs(nearest - view.top) > 2 * rowHeight ? top - room / 2 : nearest;
+  return Math.round(Math.max(0, Math.min(wanted, count * rowHeight - view.height)));
 }
 
 /** Where a key moves a list's selection to. */

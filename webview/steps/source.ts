@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext, useLayoutEffect, useState } from 'preact/hooks';
+import { useContext, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { BrowserAction, BrowserRun } from '../../src/model/browser.ts';
 import { messageOf } from '../../src/model/errors.ts';
 import type { TextPage } from '../../src/model/text-page.ts';
@@ -11,6 +11,8 @@ export interface StepSource {
   imageUrl(blob: BlobId, mediaType?: string): Promise<string>;
   /** With no offset, the source chooses where to start. */
   text?(blob: BlobId, offset?: number): Promise<TextPage>;
+  /** Pages that came with the step, and need not be asked for. */
+  firstPages?: Record<BlobId, TextPage>;
   runs?(blob: BlobId): Promise<BrowserRun[]>;
   /** The page after an action, as HTML that holds its own styles and images. */
   dom?(run: BrowserRun, action: BrowserAction): Promise<string | undefined>;
@@ -38,15 +40,19 @@ export function useLoaded<Value>(
   inputs: unknown[],
   { keep = false } = {},
 ): Loaded<Value> {
-  const [result, setResult] = useState<{ inputs: unknown[]; value?: Value; error?: string }>();
+  // Asked during the render, so that the answer is on its way while the browser lays the page out.
+  const asked = useMemo(load, inputs);
+  const [result, setResult] = useState<{ asked: unknown; value?: Value; error?: string }>();
   useLayoutEffect(() => {
     let wanted = true;
-    Promise.resolve(load()).then(
-      (value) => wanted && setResult({ inputs, value }),
-      (error: unknown) => wanted && setResult({ inputs, error: messageOf(error) }),
+    if (!asked && keep) setResult(undefined);
+    asked?.then(
+      (value) => wanted && setResult({ asked, value }),
+      (error: unknown) => wanted && setResult({ asked, error: messageOf(error) }),
     );
     return () => void (wanted = false);
-  }, inputs);
-  const loading = !result?.inputs.every((input, at) => Object.is(input, inputs[at]));
+  }, [asked]);
+  if (!asked) return { loading: false };
+  const loading = result?.asked !== asked;
   return loading && !keep ? { loading } : { value: result?.value, error: result?.error, loading };
 }

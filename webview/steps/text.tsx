@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
-import { ansiSpans, type AnsiSpan } from '../../src/model/ansi.ts';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { ansiReader, showControls, withoutColours, type AnsiSpan } from '../../src/model/ansi.ts';
 import { byteSize } from '../../src/model/text-page.ts';
 import { headOf, type Text } from '../../src/model/text.ts';
 import { ActionButton, Callout } from './parts.tsx';
 import { useLoaded, useSource } from './source.ts';
 
-const LINES_IN_A_BLOCK = 60;
+const LINES_IN_A_BLOCK = 50;
 
 function cssColour(colour: string): string {
   if (colour.startsWith('rgb')) return colour;
@@ -32,30 +32,55 @@ function Span({ text, color, background, decorations }: AnsiSpan): JSX.Element {
   );
 }
 
-/** Cuts spans at line ends into blocks, so that the browser lays out only those on screen. */
-function inBlocks(spans: AnsiSpan[]): AnsiSpan[][] {
-  const blocks: AnsiSpan[][] = [[]];
-  let lines = 0;
-  for (const span of spans) {
-    let from = 0;
-    for (let at = span.text.indexOf('\n'); at >= 0; at = span.text.indexOf('\n', at + 1)) {
-      if (++lines % LINES_IN_A_BLOCK) continue;
-      blocks.at(-1)?.push({ ...span, text: span.text.slice(from, at + 1) });
-      blocks.push([]);
-      from = at + 1;
-    }
-    blocks.at(-1)?.push({ ...span, text: span.text.slice(from) });
+interface Block {
+  text: string;
+  spans(): AnsiSpan[];
+}
+
+/** Cuts a text at line ends, so that the browser lays out only the blocks on screen, and only those need their colours. */
+function inBlocks(text: string): Block[] {
+  const parts: string[] = [];
+  let [from, lines] = [0, 0];
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
+    if (++lines % LINES_IN_A_BLOCK === 0) parts.push(text.slice(from, (from = at + 1)));
   }
-  return blocks;
+  parts.push(text.slice(from));
+  const [read, coloured]: [ReturnType<typeof ansiReader>, AnsiSpan[][]] = [ansiReader(), []];
+  return parts.map((part, at) => ({
+    text: part,
+    spans() {
+      for (const unread of parts.slice(coloured.length, at + 1)) coloured.push(read(unread));
+      return coloured[at] ?? [];
+    },
+  }));
+}
+
+/** Its text is there from the start, to be found and copied. Its colours come when it nears the screen. */
+function LaterBlock({ block }: { block: Block }): JSX.Element {
+  const element = useRef<HTMLElement>(null);
+  const [near, setNear] = useState(false);
+  useEffect(() => {
+    const observer = new IntersectionObserver(
+      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
+      { scrollMargin: '200px' } as IntersectionObserverInit,
+    );
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return (
+    <span class="text-block later" ref={element}>
+      {near ? block.spans().map(Span) : showControls(withoutColours(block.text))}
+    </span>
+  );
 }
 
 /** Untrusted text with its colours. `prose` sets it in the font of the interface. */
 export function AnsiText({ text, prose }: { text: string; prose?: boolean }): JSX.Element {
   const blocks = useMemo(
     () =>
-      inBlocks(ansiSpans(text)).map((spans, at) => (
-        <span class={at ? 'text-block later' : 'text-block'}>{spans.map(Span)}</span>
-      )),
+      inBlocks(text).map((block, at) =>
+        at ? <LaterBlock block={block} /> : <span class="text-block">{block.spans().map(Span)}</span>,
+      ),
     [text],
   );
   return <pre class={prose ? 'step-text prose' : 'step-text'}>{blocks}</pre>;
@@ -73,7 +98,12 @@ export function LongText({ text, prose }: { text: Text; prose?: boolean }): JSX.
 function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boolean }): JSX.Element {
   const source = useSource();
   const [offset, setOffset] = useState<number>();
-  const { value: page, error } = useLoaded(() => source.text?.(text.blob, offset), [source, offset], { keep: true });
+  const first = source.firstPages?.[text.blob];
+  const known = offset === undefined ? first : undefined;
+  const loaded = useLoaded(() => (known ? undefined : source.text?.(text.blob, offset)), [source, offset], {
+    keep: true,
+  });
+  const [page, error] = [known ?? loaded.value ?? first, loaded.error];
   const { start, end, size } = page ?? { start: 0, end: text.head.length, size: text.bytes };
   const length = Math.max(end - start, 65_536);
   return (

@@ -3,7 +3,6 @@ import type { Services } from '../services/services.ts';
 import { openFolders } from '../services/window-folders.ts';
 import { Panels } from '../webviews/panels.ts';
 import type { AttemptCommands } from './commands.ts';
-import { CheckpointFiles, SCHEME } from './checkpoint-files.ts';
 
 const COMMANDS = [
   'showTask',
@@ -34,10 +33,6 @@ export function register(services: Services): void {
 
   for (const name of COMMANDS) services.command(name, async (...args: [never]) => (await load())[name](...args));
   services.own(
-    vscode.workspace.registerFileSystemProvider(SCHEME, new CheckpointFiles(services), {
-      isReadonly: true,
-      isCaseSensitive: true,
-    }),
     vscode.window.registerWebviewViewProvider(
       'taskReplay.attempt',
       { resolveWebviewView: async (view) => (await load()).showPanelIn(view) },

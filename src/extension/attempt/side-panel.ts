@@ -8,7 +8,7 @@ import { PANEL_PROTOCOL, type FromPanel, type ToPanel } from '../../model/panel-
 import type { Store } from '../../store/store.ts';
 import type { Services } from '../services/services.ts';
 import { WebviewHost } from '../webviews/host.ts';
-import { checkpointUri } from './checkpoint-files.ts';
+import { checkpointUri } from '../replay/stored-files.ts';
 import type { Desks } from './desks.ts';
 import { downloadMedia, issueFor } from './issue.ts';
 import { agreeToLook } from './look.ts';
@@ -149,8 +149,13 @@ export class SidePanel {
     const onDisk = vscode.Uri.file(join(workingCopyPath(this.store, journal.id, taskId), path));
     const exists = async (): Promise<boolean> => Boolean(await vscode.workspace.fs.stat(onDisk));
     const editable = this.services.live.get(journal.id) && (await exists().catch(() => false));
-    const after = editable ? onDisk : checkpointUri(changes.checkpoint, path);
+    const after = editable ? onDisk : checkpointUri(changes.checkpoint, 'this attempt', path);
     const title = `${posix.basename(path)} (${file.change})`;
-    await vscode.commands.executeCommand('vscode.diff', checkpointUri(snapshot, file.from ?? path), after, title);
+    await vscode.commands.executeCommand(
+      'vscode.diff',
+      checkpointUri(snapshot, 'snapshot', file.from ?? path),
+      after,
+      title,
+    );
   }
 }

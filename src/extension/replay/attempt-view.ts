@@ -1,5 +1,4 @@
 import type * as vscode from 'vscode';
-import { isGraderHidden } from '../../model/hidden.ts';
 import { askerOf, type Destination } from '../../model/replay.ts';
 import { AttemptReplay } from '../../replay/attempt-replay.ts';
 import type { Services } from '../services/services.ts';
@@ -38,7 +37,7 @@ export async function attachAttempt(
     key: id,
     ask: askerOf({
       ...replay.answerers,
-      additions: () => additionsFor(journal.summary, isGraderHidden(journal.summary)),
+      additions: () => additionsFor(journal),
     }),
     onIntent: async (intent) => (await import('./intents.ts')).carryOut(services, replay, intent),
     onReady() {

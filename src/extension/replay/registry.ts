@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import { messageOf } from '../../model/errors.ts';
+import { isGraderHidden } from '../../model/hidden.ts';
 import type { Answers, ReplayButton, ReplayFinding } from '../../model/replay.ts';
+import type { Journal } from '../../store/journal.ts';
 
 /** A button in the replay's toolbar. With `steps`, it stands beside the selected step instead. */
 export interface ReplayAction extends ReplayButton {
@@ -11,7 +13,10 @@ export interface ReplayAction extends ReplayButton {
 }
 
 /** While `graderHidden` is set, a finding must quote nothing of the grader or the solution. */
-export type FindingsProvider = (attemptId: string, options: { graderHidden: boolean }) => Promise<ReplayFinding[]>;
+export type FindingsProvider = (
+  attemptId: string,
+  options: { graderHidden: boolean; journal: Journal },
+) => Promise<ReplayFinding[]>;
 
 const actions = new Set<ReplayAction>();
 const providers = new Set<FindingsProvider>();
@@ -31,12 +36,14 @@ export function replayAction(id: string): ReplayAction | undefined {
   return [...actions].find((action) => action.id === id);
 }
 
-export async function additionsFor(attempt: AttemptSummary, graderHidden: boolean): Promise<Answers['additions']> {
+export async function additionsFor(journal: Journal): Promise<Answers['additions']> {
+  const attempt = journal.summary;
+  const options = { graderHidden: isGraderHidden(attempt), journal };
   const failed = (error: unknown): ReplayFinding[] => [
     { code: 'no-findings', message: `Findings are missing: ${messageOf(error)}` },
   ];
   const findings = await Promise.all(
-    [...providers].map((provide) => provide(attempt.header.id, { graderHidden }).catch(failed)),
+    [...providers].map((provide) => provide(attempt.header.id, options).catch(failed)),
   );
   const offered = [...actions].filter((action) => action.when?.(attempt) ?? true);
   return {
