@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { decodeText } from '../host/text-file.ts';
 import type { Codebase } from './commit-specs.ts';
 
@@ -6,6 +7,8 @@ export interface Guesses {
   build?: string;
   /** Most likely first. */
   starts: string[];
+  /** A start to try last, with no set-up and no build, for a page whose files are all there. */
+  plain?: string;
 }
 
 interface Manifest {
@@ -39,6 +42,12 @@ function staticServer(folder: string): string {
     `require('fs').readFile(f,(e,b)=>s.writeHead(e?404:200,{'content-type':types[f.split('.').pop()]||''}).end(b))}).listen(process.env.PORT,'127.0.0.1')`,
   ];
   return `node -e "${script.join(';').replace('$/', '\\$/')}"`;
+}
+
+async function isReadyToServe(code: Codebase, site: string): Promise<boolean> {
+  const page = decodeText((await code.read(posix.join(site, 'index.html'))).content);
+  const scripts = [...page.matchAll(/<script[^<>]{0,500}\ssrc=["']([^"'?#:]+)["'?#]/gi)].map(([, path = '']) => path);
+  return scripts.length > 0 && scripts.every((path) => /\.m?js$/.test(path) && code.paths.has(posix.join(site, path)));
 }
 
 export async function readManifest(code: Codebase): Promise<Manifest> {
@@ -78,6 +87,7 @@ export async function guessCommands(code: Codebase, start?: string): Promise<Gue
         ...servers.map((path) => `node ${path}`),
         ...(site ? [staticServer(site)] : []),
       ];
+  const compiled = Object.values(scripts).some((command) => BUILDS_AS_IT_SERVES.test(command));
   const first = starts[0] ?? '';
   const script = scripts[/^npm (?:run )?(\S+)/.exec(first)?.[1] ?? ''] ?? first;
   return {
@@ -85,6 +95,7 @@ export async function guessCommands(code: Codebase, start?: string): Promise<Gue
     build:
       scripts.build && !BUILDS_AS_IT_SERVES.test(script) && !/\bbuild\b/.test(script) ? 'npm run build' : undefined,
     starts: [...new Set(starts)],
+    plain: site && !start && !compiled && (await isReadyToServe(code, site)) ? staticServer(site) : undefined,
   };
 }
 

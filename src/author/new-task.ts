@@ -9,7 +9,7 @@ import type { FileChanges } from '../model/files.ts';
 import { TASK_FILE_NAME, TASK_FORMAT_VERSION, type TaskFile } from '../model/task-file.ts';
 import { splitSpecs, type Codebase } from './commit-specs.ts';
 import { outsideTasks, readFix, type Fix, type FixOrigin } from './fix-source.ts';
-import { guessCommands, packagesOf, portIn, readManifest } from './guess-commands.ts';
+import { guessCommands, packagesOf, portIn, readManifest, type Guesses } from './guess-commands.ts';
 import { newTestFile, type Language } from './test-source.ts';
 import { tryCommands } from './try-commands.ts';
 
@@ -42,6 +42,13 @@ export interface NewTask {
 }
 
 const TRAILER = /^([\w-]+-by|Change-Id|Fixes|Closes|Resolves|Refs?):? \S.*$|^\(cherry picked from.*$/gim;
+
+/** The first whole words of a commit's subject. */
+export function folderNameFor(subject: string): string {
+  const words = subject.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['new', 'task'];
+  const name = words.join('-');
+  return name.length <= 40 ? name : name.slice(0, 41).replace(/-[^-]*$/, '');
+}
 
 /** Makes a task folder. It must be new or empty, so nothing is overwritten. */
 export async function newTask(context: TaskContext, request: NewTaskRequest): Promise<NewTask> {
@@ -77,7 +84,7 @@ export async function newTask(context: TaskContext, request: NewTaskRequest): Pr
     .map((entry) => entry.join('@'))
     .filter((entry) => !had.has(entry));
   const port = portIn(grader.flatMap(({ content }) => decodeText(content).match(/goto\(.*/g) ?? []).join());
-  const candidates = guesses.starts.map((start): TaskFile => ({
+  const fileWith = (start: string, { setup, build }: Partial<Guesses>): TaskFile => ({
     formatVersion: TASK_FORMAT_VERSION,
     id,
     title,
@@ -85,11 +92,13 @@ export async function newTask(context: TaskContext, request: NewTaskRequest): Pr
     date: fix.date,
     repository: basename(repository),
     fixCommit: fix.commit,
-    setup: (request.setup ?? guesses.setup) || undefined,
+    setup: (request.setup ?? setup) || undefined,
     packages: cache.length > 0 ? { cache } : undefined,
-    build: (request.build ?? guesses.build) || undefined,
+    build: (request.build ?? build) || undefined,
     app: { start, port },
-  }));
+  });
+  const candidates = guesses.starts.map((start) => fileWith(start, guesses));
+  if (guesses.plain && (guesses.setup || guesses.build)) candidates.push(fileWith(guesses.plain, {}));
 
   const blank = newTestFile(request.language ?? 'typescript', id, title);
   const save = (file: TaskFile | undefined): Promise<void> =>
@@ -125,6 +134,9 @@ export async function newTask(context: TaskContext, request: NewTaskRequest): Pr
     fix.message
       ? 'issue.md is the commit message. Rewrite it to tell of the problem and not of the fix.'
       : 'Write the issue in issue.md.',
+    ...(file.setup !== candidates[0]?.setup || file.build !== candidates[0]?.build
+      ? ['Its own scripts failed, so its files are served as they are, with no set-up and no build.']
+      : []),
     ...(tried?.failure ? [`The app did not start. Mend the commands in task.json. ${tried.failure}`] : []),
   ];
   return {

@@ -15,9 +15,9 @@ export async function tryCommands(
   candidates: TaskFile[],
 ): Promise<{ file: TaskFile | undefined; failure?: string }> {
   let failure: string | undefined;
-  const queue = [...candidates];
+  let queue = [...candidates];
   for (let file = queue.shift(); file?.app; file = queue.shift()) {
-    context.progress?.(`Trying ${file.app.start.slice(0, 60)}`);
+    context.progress?.(`Trying ${file.app.start.startsWith('node -e') ? 'a plain file server' : file.app.start}`);
     try {
       const spec = await webAppOf(context, layoutOf(folder, { ...file, limits: { startSeconds: START_SECONDS } }));
       await (await serveWebApp(context, spec, { changes: { remove: [], write: [] } })).stop();
@@ -25,7 +25,9 @@ export async function tryCommands(
     } catch (error) {
       context.signal?.throwIfAborted();
       failure ??= messageOf(error);
-      if (codeOf(error) !== 'app-not-started') break;
+      const { setup } = file;
+      if (codeOf(error) === 'setup-failed') queue = queue.filter((other) => other.setup !== setup);
+      else if (codeOf(error) !== 'app-not-started') break;
       // An app that ignores PORT mostly says where it listens.
       const port = /did not answer/.test(messageOf(error)) && !file.app.port && portIn(messageOf(error));
       if (port) queue.unshift({ ...file, app: { ...file.app, port } });

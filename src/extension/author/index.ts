@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { AttemptArgument, TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
+import { isInGraderFolder } from './grader-folder.ts';
 import type { TestArgument } from './open-test.ts';
 import type { GraderTests } from './test-explorer.ts';
 
@@ -46,8 +47,9 @@ export function register(services: Services): void {
   };
   const opened = (document: vscode.TextDocument): void => {
     void services.guard(() => check(document));
-    if (document.uri.scheme === 'file' && /[\\/]grader[\\/]/.test(document.fileName))
-      void services.guard(async () => (await tests()).refresh());
+    if (!isInGraderFolder(document.uri)) return;
+    void services.guard(async () => (await tests()).refresh());
+    void services.guard(async () => (await import('./types.ts')).provideTypes(services, document));
   };
   const start = setTimeout(() => {
     vscode.workspace.textDocuments.forEach(opened);

@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { recentCommits, type FixOrigin } from '../../author/fix-source.ts';
-import { newTask, type NewTask, type NewTaskRequest } from '../../author/new-task.ts';
+import { linkGraderTypes } from '../../author/grader-types.ts';
+import { folderNameFor, newTask, type NewTask, type NewTaskRequest } from '../../author/new-task.ts';
+import { languageOf } from '../../author/test-source.ts';
 import { codeOf } from '../../model/errors.ts';
-import { plainText, withoutIcons } from '../services/dialogs.ts';
+import { offerCommand, showError, withoutIcons } from '../services/dialogs.ts';
 import { picked } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { pickLanguage, show } from './open-test.ts';
@@ -15,12 +17,7 @@ export async function newTaskByQuestions(services: Services): Promise<void> {
   services.requireTrust();
   const repository = await pickRepository();
   const { origin, subject } = await pickFix(repository);
-  const slug =
-    subject
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, '-')
-      .slice(0, 40)
-      .replace(/^-|-$/g, '') || 'new-task';
+  const slug = folderNameFor(subject);
   const value = join(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? repository, 'tasks', slug);
   const folder = picked(
     await vscode.window.showInputBox({
@@ -44,19 +41,17 @@ export async function newTaskByQuestions(services: Services): Promise<void> {
 
   if (vscode.workspace.getWorkspaceFolder(vscode.Uri.file(made.folder))) services.tasks.refresh();
   else await services.tasks.add([made.folder]);
-  const test = vscode.Uri.file(made.test);
-  for (const uri of [vscode.Uri.file(join(made.folder, 'issue.md')), test]) await show(uri);
+  if (languageOf(made.test) === 'typescript') await linkGraderTypes(made.folder);
+  for (const path of [join(made.folder, 'issue.md'), made.test]) await show(vscode.Uri.file(path));
   if (made.started === false) {
     await show(vscode.Uri.file(join(made.folder, 'task.json')));
-    return void vscode.window.showWarningMessage(plainText(made.warnings.at(-1) ?? ''));
+    return showError(services.log, made.warnings.at(-1));
   }
   const [next, command] =
     made.specs.length > 0 ? ['Suggest Assertions', 'suggestAssertions'] : ['Record Test', 'record'];
-  const grader = made.specs.length > 0 ? `Its grader is ${made.specs.join(', ')}.` : '';
-  const message = plainText(`Made ${made.file.id}, and its app starts. ${grader} ${made.warnings[0]}`);
-  void vscode.window
-    .showInformationMessage(message, next)
-    .then((chosen) => chosen && vscode.commands.executeCommand(`taskReplay.${command}`, vscode.Uri.file(made.folder)));
+  const grader = made.specs.length > 0 ? [`Its grader is ${made.specs.join(', ')}.`] : [];
+  const message = [`Made ${made.file.id}, and its app starts.`, ...grader, ...made.warnings].join(' ');
+  offerCommand(message, next, command, vscode.Uri.file(made.folder));
 }
 
 async function browse(options: vscode.OpenDialogOptions): Promise<string> {
@@ -72,14 +67,16 @@ async function pickRepository(): Promise<string> {
   const other = { label: '$(folder-opened) Another folder...', description: '', path: undefined };
   const { path } =
     open.length > 0
-      ? picked(await vscode.window.showQuickPick([...open, other], { ...STAY, placeHolder: "The app's repository" }))
+      ? picked(
+          await vscode.window.showQuickPick([...open, other], { ...STAY, placeHolder: "Pick the app's repository" }),
+        )
       : other;
   return path ?? browse({ title: "The app's repository", canSelectFolders: true, canSelectFiles: false });
 }
 
 async function pickFix(repository: string): Promise<{ origin: FixOrigin; subject: string }> {
   const commits = (await recentCommits(repository)).map(({ hash, subject, date }) => ({
-    label: withoutIcons(subject),
+    label: `$(git-commit) ${withoutIcons(subject)}`,
     description: `${hash.slice(0, 8)} · ${date}`,
     hash,
     subject,
@@ -87,7 +84,7 @@ async function pickFix(repository: string): Promise<{ origin: FixOrigin; subject
   const [uncommitted, bug, typed] = [
     '$(diff) The uncommitted changes',
     '$(bug) A patch that plants a bug...',
-    '$(git-commit) Another commit...',
+    '$(search) Another commit...',
   ].map((label) => ({ label }));
   const items: (vscode.QuickPickItem & { hash?: string; subject?: string })[] = [
     ...commits.slice(0, 1),
@@ -95,7 +92,11 @@ async function pickFix(repository: string): Promise<{ origin: FixOrigin; subject
     ...commits.slice(1),
   ];
   const chosen = picked(
-    await vscode.window.showQuickPick(items, { ...STAY, placeHolder: 'The fix', matchOnDescription: true }),
+    await vscode.window.showQuickPick(items, {
+      ...STAY,
+      placeHolder: 'Pick the commit or change that fixes the bug',
+      matchOnDescription: true,
+    }),
   );
   const { subject = '' } = chosen;
   if (chosen === uncommitted) return { origin: { uncommitted: true }, subject };

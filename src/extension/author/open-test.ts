@@ -57,7 +57,7 @@ export async function pickLanguage(): Promise<Language> {
     { label: 'Python', description: 'pytest, as SWE-Lancer uses it', language: 'python' as const },
   ];
   return picked(
-    await vscode.window.showQuickPick(items, { placeHolder: "The grader's language", ignoreFocusOut: true }),
+    await vscode.window.showQuickPick(items, { placeHolder: "Pick the grader's language", ignoreFocusOut: true }),
   ).language;
 }
 

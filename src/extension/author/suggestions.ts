@@ -3,8 +3,9 @@ import * as vscode from 'vscode';
 import { authoredTask, type AuthoredTask } from '../../author/authored-task.ts';
 import { assertUnchanged, suggestForGrader, type GraderRequest } from '../../author/suggest/for-grader.ts';
 import { editsFor } from '../../author/suggest/suggest.ts';
+import { plural } from '../../model/wording.ts';
 import { agreeToLook } from '../attempt/look.ts';
-import { plainText, withoutIcons } from '../services/dialogs.ts';
+import { offerCommand, plainText, withoutIcons } from '../services/dialogs.ts';
 import { pickAttempt, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { edit, fileOf, openTest, show, type TestArgument } from './open-test.ts';
@@ -69,4 +70,6 @@ async function offer(
     editor.revealRange(document.lineAt(Math.min(...own.map(({ line }) => line)) + 1).range);
     if (wasSaved) await document.save();
   }
+  if (chosen.length > 0)
+    offerCommand(`Added ${plural(chosen.length, 'assertion')}.`, 'Validate', 'validate', { task: authored.task.info });
 }

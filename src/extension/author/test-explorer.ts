@@ -9,6 +9,7 @@ import type { Grading } from '../../model/grading.ts';
 import { isCancellation } from '../services/dialogs.ts';
 import type { Services } from '../services/services.ts';
 import { isInside } from '../services/window-folders.ts';
+import { isInGraderFolder } from './grader-folder.ts';
 import { taskAround } from './open-test.ts';
 import { childrenOf, idsOf, TestItems, textOf } from './test-items.ts';
 import { report } from './test-results.ts';
@@ -68,17 +69,16 @@ export class GraderTests {
   /** Lists the workspace's tasks, and others whose files are open. Titles give a grader away, so no other task shows its tests. */
   refresh(): Promise<void> {
     const done = this.refreshed.then(async () => {
-      const open = vscode.workspace.textDocuments
-        .filter(({ uri }) => uri.scheme === 'file')
-        .map(({ fileName }) => fileName);
+      const open = vscode.workspace.textDocuments.map(({ uri }) => uri).filter(({ scheme }) => scheme === 'file');
       const inWorkspace = (await this.services.tasks.sources()).flatMap(({ origin, tasks }) =>
         origin === 'workspace' ? tasks : [],
       );
-      const others = await Promise.all(open.filter((path) => /[\\/]grader[\\/]/.test(path)).map(taskAround));
+      const others = await Promise.all(open.filter(isInGraderFolder).map(({ fsPath }) => taskAround(fsPath)));
       await this.items.show([...inWorkspace, ...others.filter((task) => task !== undefined)]);
       const shown = childrenOf(this.controller.items);
       for (const task of shown)
-        if (task.children.size > 0 || open.some((path) => isInside(task.id, path))) await this.items.resolve(task);
+        if (task.children.size > 0 || open.some(({ fsPath }) => isInside(task.id, fsPath)))
+          await this.items.resolve(task);
       const graderFiles = shown.flatMap((task) => childrenOf(task.children)).map(({ uri }) => uri?.fsPath);
       await vscode.commands.executeCommand('setContext', 'taskReplay.graderFiles', graderFiles);
     });

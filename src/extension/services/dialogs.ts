@@ -19,6 +19,13 @@ export async function confirm(question: string, detail: string, button: string):
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) === button;
 }
 
+/** Tells the user something, with a button that runs `taskReplay.COMMAND`. It does not wait for an answer. */
+export function offerCommand(message: string, button: string, command: string, argument: unknown): void {
+  void vscode.window
+    .showInformationMessage(plainText(message), button)
+    .then((chosen) => chosen && vscode.commands.executeCommand(`taskReplay.${command}`, argument));
+}
+
 /** A notification turns `[text](command:…)` into a link that runs a command. This keeps a task's text from making one. */
 export function plainText(text: string): string {
   return text.replaceAll('](', ']\u200b(');
@@ -39,7 +46,9 @@ export function showError(log: vscode.LogOutputChannel, error: unknown): void {
   log.error(error instanceof TaskReplayError || !(error instanceof Error) ? messageOf(error) : error);
   const untrusted = codeOf(error) === 'untrusted-workspace';
   const action = untrusted ? 'Manage Workspace Trust' : 'Show Log';
-  void vscode.window.showErrorMessage(plainText(messageOf(error)), action).then((chosen) => {
+  // A notification runs lines together, so a program's output is left to the log.
+  const [summary = ''] = messageOf(error).split(/\n\s*\n/);
+  void vscode.window.showErrorMessage(plainText(summary), action).then((chosen) => {
     if (chosen && untrusted) void vscode.commands.executeCommand('workbench.trust.manage');
     else if (chosen) log.show();
   });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { codeOf, messageOf } from '../../model/errors.ts';
 import type { SandboxKind } from '../../model/task.ts';
+import { plural } from '../../model/wording.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { plainText } from './dialogs.ts';
 import type { Services } from './services.ts';
@@ -58,7 +59,8 @@ export class Sandboxes {
       if (isRunning(Number(pid))) continue;
       try {
         const sandbox = await this.open({ sandbox: kind as SandboxKind });
-        this.services.log.info(`Containers left by a closed window, and removed: ${await sandbox.clearOrphans()}`);
+        const count = await sandbox.clearOrphans();
+        if (count > 0) this.services.log.info(`Removed ${plural(count, 'container')} that a closed window had left.`);
         await rm(join(this.claims, claim), { force: true });
       } catch (error) {
         this.services.log.warn(`The containers of a closed window could not be removed: ${messageOf(error)}`);
