@@ -66,15 +66,34 @@ export const killAttempts: Scenario = async (rig) => {
   return `${rig.rounds} kills; ${shown.length} of ${steps} steps were shown, and none was lost`;
 };
 
+/** Kills commands at random moments of their length, and counts only the kills that found one still at work. */
+function killer(rig: Rig, wholeMs: number, from = 0) {
+  const state = {
+    kills: 0,
+    async strike(...args: string[]) {
+      const moment = (from + (1 - from) * rig.random()) * wholeMs;
+      const [said, ms] = await timed(() => rig.start(...args).killAfter(moment));
+      if (said.exitCode === null) state.kills++;
+      else {
+        assert.equal(said.exitCode, 0, said.stderr);
+        wholeMs = ms;
+      }
+      return said;
+    },
+  };
+  return state;
+}
+
 export const killImports: Scenario = async (rig) => {
   const FILES = 20;
   const first = await chatLogs(rig, 'first', FILES);
   const [, wholeMs] = await timed(() => rig.must('import', first));
+  // The first third is Node starting.
+  const importer = killer(rig, wholeMs, 1 / 3);
   let cut = 0;
-  for (let round = 0; round < rig.rounds; round++) {
+  for (let round = 0; importer.kills < rig.rounds; round++) {
     const folder = await chatLogs(rig, `logs-${round}`, FILES);
-    // The first third is Node starting.
-    await rig.start('import', folder).killAfter(((1 + 2 * rig.random()) / 3) * wholeMs);
+    await importer.strike('import', folder);
     const again = await rig.must('import', folder);
     assert.deepEqual(again.problems, []);
     const statuses = new Set(again.attempts.map(({ status }: any) => status));
@@ -95,8 +114,9 @@ const killRunsOf =
     const args = ['run', await taskOf(rig), '--baseline=nothing,solution', '--workers=2'];
     const [, wholeMs] = await timed(() => rig.must(...args));
     let [resumed, results] = [0, 0];
-    for (let round = 0; round < rig.rounds; round++) {
-      const { stderr } = await rig.start(...args).killAfter(rig.random() * wholeMs);
+    const runner = killer(rig, wholeMs);
+    while (runner.kills < rig.rounds) {
+      const { stderr } = await runner.strike(...args);
       const run = /^Run (\S+)\./m.exec(stderr)?.[1];
       const stored = async () => {
         const { attempts, problems } = await rig.must('attempts');
