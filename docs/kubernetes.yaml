@@ -24,7 +24,7 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [create, get, list, delete]
-  # A WebSocket opens with GET, and some versions of Kubernetes ask for `create` as well.
+  # A WebSocket opens with GET, and Kubernetes 1.35 and later ask for `create` as well.
   - apiGroups: ['']
     resources: [pods/exec, pods/attach]
     verbs: [get, create]

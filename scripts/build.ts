@@ -1,4 +1,4 @@
-import { build, type BuildOptions, type BuildResult } from 'esbuild';
+import { build, type BuildOptions, type BuildResult, type Plugin } from 'esbuild';
 import { chmod, cp, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageFile } from '../src/host/package-files.ts';
@@ -14,7 +14,22 @@ const COMMONJS_NAMES = [
   "const require = __createRequire(import.meta.url), __filename = __toPath(import.meta.url), __dirname = __toPath(new URL('.', import.meta.url));",
 ].join('');
 
-const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', metafile: true };
+/** Half of zod is messages in other languages, which every command and view would parse as it starts. */
+const englishOnly: Plugin = {
+  name: 'english-only',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
+const common: BuildOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  logLevel: 'warning',
+  metafile: true,
+  plugins: [englishOnly],
+};
 const playwright = ['playwright', 'playwright-core', '@playwright/test'];
 
 async function filesBelow(folder: string): Promise<string[]> {

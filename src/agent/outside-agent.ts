@@ -1,8 +1,10 @@
 import { once } from 'node:events';
-import type { LiveAttempt } from '../attempt/live-attempt.ts';
+import { LiveAttempt } from '../attempt/live-attempt.ts';
+import type { TaskContext } from '../environment/environment.ts';
+import type { Task } from '../formats/task-format.ts';
 import { textPart, type Part } from '../llm/chat.ts';
 import type { AgentSettings } from '../model/agent.ts';
-import { messageOf } from '../model/errors.ts';
+import { badInput, messageOf } from '../model/errors.ts';
 import type { AgentAttempter, Assignment } from './attempter.ts';
 import { Conversation } from './conversation.ts';
 import { drive, type DriveOptions } from './drive.ts';
@@ -26,7 +28,7 @@ export class OutsideAgent implements AgentAttempter {
   private readonly conversation: Conversation;
   private begin: (assignment: Assignment) => void = () => {};
 
-  constructor(
+  private constructor(
     readonly harness: string,
     private readonly attempt: LiveAttempt,
     settings: AgentSettings,
@@ -43,6 +45,21 @@ export class OutsideAgent implements AgentAttempter {
     }, messageOf);
     this.begun = Promise.race([assigned, this.over.then((why) => Promise.reject(new Error(why)))]);
     this.begun.catch(() => {});
+  }
+
+  /** Starts an attempt for it, or goes on with one. */
+  static async open(
+    context: TaskContext,
+    task: Task,
+    { harness, settings, resume }: { harness: string; settings: AgentSettings; resume?: string },
+  ): Promise<OutsideAgent> {
+    const ending = resume && (await context.store.attempts.open(resume)).header.ending?.reason;
+    // An agent that reconnects must not get a second try at a verdict that it has seen.
+    if (ending === 'submitted' || ending === 'limit')
+      throw badInput('attempt-over', 'The attempt is over. Start another.');
+    const attempt = await (resume ? LiveAttempt.resume(context, resume, task) : LiveAttempt.start(context, task));
+    context.progress?.(`Attempt ${attempt.id}`);
+    return new OutsideAgent(harness, attempt, settings, { signal: context.signal, progress: context.progress });
   }
 
   async drive(assignment: Assignment): Promise<void> {

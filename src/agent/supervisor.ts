@@ -4,7 +4,7 @@ import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { Limits } from '../model/agent.ts';
 import type { Ending } from '../model/attempt.ts';
 import { dollars, plural } from '../model/text.ts';
-import type { Work } from '../model/work.ts';
+import { anySignal, type Work } from '../model/work.ts';
 import { AGENT_TOPIC, setSteering, steeringOf } from './steering.ts';
 
 /** Why an agent's work is over. With no `ending`, the attempt stays open. */
@@ -32,9 +32,7 @@ export class Supervisor implements Work {
     private readonly limits: Limits,
     work: Work,
   ) {
-    this.signal =
-      attempt.context({ signal: AbortSignal.any([this.over.signal, ...(work.signal ? [work.signal] : [])]) }).signal ??
-      this.over.signal;
+    this.signal = anySignal(this.over.signal, attempt.context(work).signal);
     this.progress = work.progress;
     this.workedMs = Number(attempt.journal.annotations(AGENT_TOPIC).get('workedMs') ?? 0);
   }

@@ -5,11 +5,12 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { sha256 } from '../host/hash.ts';
+import { bodyOf } from '../host/response-body.ts';
 import { readUserFile } from '../host/text-file.ts';
 import { codeOf, messageOf } from '../model/errors.ts';
 import { mediaLinks } from '../model/media-links.ts';
 import { plural } from '../model/text.ts';
-import type { AskConsent, Work } from '../model/work.ts';
+import { anySignal, type AskConsent, type Work } from '../model/work.ts';
 import type { Store } from '../store/store.ts';
 
 export const MEDIA_LIMIT = { links: 100, bytes: 100 * 2 ** 20, ms: 120_000 };
@@ -89,16 +90,8 @@ export async function downloadIssueMedia(
 }
 
 async function fetchBytes(link: string, cancel: AbortSignal | undefined): Promise<Buffer> {
-  const signal = AbortSignal.any([AbortSignal.timeout(MEDIA_LIMIT.ms), ...(cancel ? [cancel] : [])]);
-  const response = await fetch(link, { signal });
-  if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
-    if ((bytes += chunk.length) > MEDIA_LIMIT.bytes) throw new Error(`larger than ${MEDIA_LIMIT.bytes / 2 ** 20} MB`);
-    chunks.push(chunk);
-  }
-  return checked(Buffer.concat(chunks));
+  const signal = anySignal(AbortSignal.timeout(MEDIA_LIMIT.ms), cancel);
+  return checked(await bodyOf(await fetch(link, { signal }), MEDIA_LIMIT.bytes));
 }
 
 async function readLocal(link: string, folder: string | undefined): Promise<Buffer> {

@@ -7,7 +7,7 @@ import type { ChangedFile } from '../model/files.ts';
 import type { Grading } from '../model/grading.ts';
 import type { IndexedStep, Step } from '../model/step.ts';
 import type { Checkpoint } from '../model/text.ts';
-import type { Work } from '../model/work.ts';
+import { anySignal, type Work } from '../model/work.ts';
 import { exec, type ExecOptions } from '../sandbox/exec.ts';
 import type { Container, Layer } from '../sandbox/sandbox.ts';
 import type { NewAttempt } from '../store/attempts.ts';
@@ -127,7 +127,7 @@ export class LiveAttempt {
 
   /** Its store, sandbox and consent, with one operation's progress and cancelling. Closing cancels too. */
   context({ signal, progress }: Work = {}): TaskContext {
-    return { ...this.base, progress, signal: AbortSignal.any([this.closing.signal, ...(signal ? [signal] : [])]) };
+    return { ...this.base, progress, signal: anySignal(this.closing.signal, signal) };
   }
 
   /** Hears of each step that this object appends, once it is on disk. */

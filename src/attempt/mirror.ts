@@ -1,14 +1,20 @@
+import { IgnoreRules, isIgnoreFile } from '../environment/gitignore.ts';
 import type { FileEntry } from '../model/files.ts';
 import type { Checkpoint } from '../model/text.ts';
 import type { Container } from '../sandbox/sandbox.ts';
-import type { ObjectStore, TreeChanges, TreeEntry } from '../store/object-store.ts';
+import { ALWAYS_IGNORED, type ObjectStore, type TreeChanges, type TreeEntry } from '../store/object-store.ts';
 import { isSafePath } from './host-safety.ts';
-import { IgnoreRules, isIgnoreFile } from './ignore-rules.ts';
 
 export const COMMAND_CHANGES_LIMIT = { files: 50_000, bytes: 2 ** 30 };
 const SKIPPED_FOLDERS_LIMIT = 200;
 /** No listing gives this stamp, so the next one makes us look at the file's content. */
 const JUST_SENT = '';
+
+/** Which of a container's files stay there, by the .gitignore files among some stored ones. */
+async function rulesAmong(objects: ObjectStore, entries: Iterable<TreeEntry>): Promise<IgnoreRules> {
+  const files = [...entries].filter(({ path, mode }) => mode !== 'symlink' && isIgnoreFile(path));
+  return IgnoreRules.of(await objects.getFiles(files), [...ALWAYS_IGNORED, '.git']);
+}
 
 /** Knows which files a container holds, so that only changes cross, either way. */
 export class Mirror {
@@ -30,7 +36,7 @@ export class Mirror {
   static async of(container: Container, workdir: string, objects: ObjectStore, snapshot: Checkpoint): Promise<Mirror> {
     const entries = await objects.entries(snapshot);
     const known = new Map(entries.map((entry) => [entry.path, entry]));
-    const mirror = new Mirror(container, workdir, objects, known, await IgnoreRules.among(objects, entries));
+    const mirror = new Mirror(container, workdir, objects, known, await rulesAmong(objects, entries));
     mirror.skip = mirror.rules.foldersToSkip(['.git/-', 'node_modules/-'], known.keys());
     mirror.stamps = await container.listFiles(workdir, mirror.skip);
     mirror.widenSkip();
@@ -100,7 +106,7 @@ export class Mirror {
     for (const path of remove) this.known.delete(path);
     for (const entry of write) this.known.set(entry.path, entry);
     if (!remove.some(isIgnoreFile) && !write.some(({ path }) => isIgnoreFile(path))) return;
-    this.rules = await IgnoreRules.among(this.objects, this.known.values());
+    this.rules = await rulesAmong(this.objects, this.known.values());
     this.skip = this.skip.filter((folder) => this.rules.ignores(`${folder}/-`));
   }
 

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { AgentOptions } from '../model/agent.ts';
+import { badInput } from '../model/errors.ts';
 import { amount, count } from './command.ts';
 
 export interface AgentFlags {
@@ -60,6 +61,11 @@ export function withAgentFlags(command: Command): Command {
 export function agentOptionsOf(flags: AgentFlags, model: string | undefined): AgentOptions {
   const { baseUrl, keyVariable, temperature, reasoningEffort, maxOutputTokens, systemPrompt, images, agentCommand } =
     flags;
+  if (!agentCommand && (flags.agentInstall ?? flags.agentLog ?? flags.agentName) !== undefined)
+    throw badInput(
+      'usage',
+      '--agent-install, --agent-log and --agent-name describe an --agent-command. Give that too.',
+    );
   return {
     model,
     baseUrl,

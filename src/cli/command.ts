@@ -41,6 +41,18 @@ export function commaList(value: string, before: string[] = []): string[] {
   return [...before, ...value.split(',').map((item) => item.trim())];
 }
 
+/** Parses an option that may be repeated. */
+export function repeated(value: string, before: string[] = []): string[] {
+  return [...before, value];
+}
+
+/** Parses a step's number. -1 is the snapshot. */
+export function stepNumber(value: string): number {
+  if (!/^(\d{1,9}|-1)$/.test(value))
+    throw new InvalidArgumentError('A step is a whole number, as "task-replay show" prints it.');
+  return Number(value);
+}
+
 /** Parses an option that counts something. */
 export function count(value: string): number {
   if (!/^[1-9]\d{0,8}$/.test(value)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
@@ -68,4 +80,13 @@ export function action<Arguments extends unknown[]>(
     const { invoke } = await import('./invoke.ts');
     await invoke(this.opts(), (invocation) => handler(invocation, ...(args as Arguments)));
   };
+}
+
+type Handler = (invocation: Invocation, ...args: never[]) => Promise<Outcome | undefined>;
+
+/** Gives actions by name from a module of handlers, which loads only when one of them runs. */
+export function handlersIn<Module extends Record<keyof Module, Handler>>(
+  load: () => Promise<Module>,
+): (name: keyof Module) => ReturnType<typeof action> {
+  return (name) => action(async (invocation, ...args: never[]) => (await load())[name](invocation, ...args));
 }

@@ -1,10 +1,9 @@
-import ignore, { type Ignore } from 'ignore';
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { hashOf, sha256 } from '../host/hash.ts';
-import { decodeText, unreadable } from '../host/text-file.ts';
+import { unreadable } from '../host/text-file.ts';
 import { badInput } from '../model/errors.ts';
 import type { FileEntry } from '../model/files.ts';
 
@@ -112,30 +111,4 @@ export function pathWithin(folder: string, path: string): string | undefined {
 
 export function isAtOrBelow(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
-}
-
-/** Tests a file's path against .gitignore patterns. */
-export function matcherOf(patterns: string[] | string): (path: string) => boolean {
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-  return (path) => rules.ignores(path);
-}
-
-/** Tests a file's path against a tree's own .gitignore files, of which the deepest that speaks decides. */
-export async function gitignoreMatcher(
-  paths: string[],
-  read: (paths: string[]) => Files,
-): Promise<(path: string) => boolean> {
-  const scopes: { prefix: string; rules: Ignore }[] = [];
-  for await (const { path, content } of read(paths.filter((name) => /(^|\/)\.gitignore$/.test(name)))) {
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(decodeText(content));
-    scopes.push({ prefix: path.slice(0, -'.gitignore'.length), rules });
-  }
-  scopes.sort((a, b) => b.prefix.length - a.prefix.length);
-  return (path) => {
-    for (const { prefix, rules } of scopes) {
-      const result = path.startsWith(prefix) ? rules.test(path.slice(prefix.length)) : undefined;
-      if (result?.ignored || result?.unignored) return result.ignored;
-    }
-    return false;
-  };
 }

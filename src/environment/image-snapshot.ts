@@ -1,8 +1,10 @@
 import { badInput } from '../model/errors.ts';
+import { byteSize } from '../model/text-page.ts';
 import { exec } from '../sandbox/exec.ts';
 import type { Container, Image } from '../sandbox/sandbox.ts';
 import type { Snapshot, TaskContext } from './environment.ts';
-import { gitignoreMatcher, writeFolder } from './folder.ts';
+import { writeFolder } from './folder.ts';
+import { gitignoreMatcher } from './gitignore.ts';
 import { cachedSnapshot, isDependency } from './snapshot.ts';
 
 const NEVER_SOURCE = ['.git', 'node_modules', '.venv'];
@@ -10,7 +12,7 @@ const NEVER_SOURCE = ['.git', 'node_modules', '.venv'];
 /** Gets a named image, and asks before a download. */
 export function namedImage(context: TaskContext, name: string): Promise<Image> {
   const confirmPull = (bytes: number | undefined): Promise<boolean> => {
-    const size = bytes === undefined ? '' : ` (${Math.ceil(bytes / 2 ** 20).toLocaleString('en-US')} MB)`;
+    const size = bytes === undefined ? '' : ` (${byteSize(bytes)})`;
     return context.consent({ about: 'image-download', question: `Download the image ${name}${size}?` });
   };
   return context.sandbox.image({ type: 'named', name, confirmPull }, context);

@@ -7,7 +7,8 @@ import type { FileEntry } from '../model/files.ts';
 import { exec } from '../sandbox/exec.ts';
 import type { Container } from '../sandbox/sandbox.ts';
 import type { Snapshot, TaskContext } from './environment.ts';
-import { matcherOf, writeFolder } from './folder.ts';
+import { writeFolder } from './folder.ts';
+import { matcherOf } from './gitignore.ts';
 import { inImage } from './image-snapshot.ts';
 import { cachedSnapshot, isDependency } from './snapshot.ts';
 

@@ -4,7 +4,8 @@ import { cutMiddle } from '../model/text.ts';
 import { exec } from '../sandbox/exec.ts';
 import type { Container, Image } from '../sandbox/sandbox.ts';
 import type { Snapshot, TaskContext } from './environment.ts';
-import { hashFolder, listFolder, matcherOf, readFolder } from './folder.ts';
+import { hashFolder, listFolder, readFolder } from './folder.ts';
+import { matcherOf } from './gitignore.ts';
 import { snapshotChanges } from './snapshot.ts';
 
 const SETUP_SECONDS = 1800;

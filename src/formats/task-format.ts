@@ -65,6 +65,8 @@ export interface TaskCases {
   /** How often one attempt may run the visible cases. */
   visibleRuns: number;
   all: Pick<CaseResult, 'id' | 'set'>[];
+  /** The models that scoring it calls. */
+  models?: { judge: boolean; delivery: boolean };
   runVisible(context: TaskContext, delivery: Delivery): Promise<CaseResult[]>;
 }
 

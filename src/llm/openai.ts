@@ -7,7 +7,16 @@ import type {
 } from 'openai/resources/chat/completions';
 import { Stream } from 'openai/streaming';
 import type { ModelSettings } from '../model/agent.ts';
-import { argumentsOf, base64, textOf, type ChatMessage, type ChatReply, type ChatRequest, type Part } from './chat.ts';
+import {
+  argumentsOf,
+  base64,
+  textOf,
+  type ChatCall,
+  type ChatMessage,
+  type ChatReply,
+  type ChatRequest,
+  type Part,
+} from './chat.ts';
 import type { Endpoint } from './endpoint.ts';
 import { usageOf } from './usage.ts';
 
@@ -33,16 +42,17 @@ export async function reply(endpoint: Endpoint, settings: ModelSettings, request
   const response = await client.chat.completions.create(body, { signal: request.signal }).asResponse();
 
   const result: ChatReply = { text: '', calls: [], stop: 'end', usage: {} };
+  const growing = new Map<number, ChatCall>();
   let finish: string | undefined;
   for await (const chunk of chunksOf(response)) {
     const choice = chunk.choices?.[0];
-    if (choice?.delta) add(result, choice.delta);
+    if (choice?.delta) add(result, growing, choice.delta);
     if (chunk.usage) result.usage = usageOf(chunk.usage, settings);
     finish = choice?.finish_reason ?? finish;
   }
   if (!finish || finish === 'error') throw new Error('the reply was cut before its end');
   const stop = finish === 'length' ? 'cut-off' : finish === 'content_filter' ? 'refusal' : result.stop;
-  return { ...result, calls: result.calls.filter(Boolean), stop };
+  return { ...result, stop };
 }
 
 /** Some compatible servers send a whole reply although a stream was asked for. */
@@ -61,15 +71,19 @@ async function* chunksOf(response: Response): AsyncGenerator<Partial<ChatComplet
   };
 }
 
-function add(result: ChatReply, delta: Delta): void {
+/** `growing` has the latest call at each index. */
+function add(result: ChatReply, growing: Map<number, ChatCall>, delta: Delta): void {
   result.text += delta.content || delta.refusal || '';
   if (delta.refusal) result.stop = 'refusal';
   const reasoning = delta.reasoning_content ?? delta.reasoning;
   if (typeof reasoning === 'string') result.reasoning = (result.reasoning ?? '') + reasoning;
   for (const { index = 0, id, function: given } of delta.tool_calls ?? []) {
     // Some servers give every call index 0, and tell them apart by id.
-    const place = id && result.calls[index]?.id && result.calls[index].id !== id ? result.calls.length : index;
-    const call = (result.calls[place] ??= { id: '', name: '', arguments: '' });
+    let call = growing.get(index);
+    if (!call || (id && call.id && call.id !== id)) {
+      growing.set(index, (call = { id: '', name: '', arguments: '' }));
+      result.calls.push(call);
+    }
     call.id ||= id ?? '';
     call.name ||= given?.name ?? '';
     call.arguments += given?.arguments ?? '';

@@ -13,8 +13,11 @@ interface ClientError {
 
 const DEFAULT_RETRIES = 6;
 const LONGEST_WAIT_MS = 10 * 60_000;
+/** Only OpenAI has a code for a full context. Anthropic, Gemini, xAI, Bedrock and local servers each have a sentence. */
 export const CONTEXT_FULL =
-  /context.{0,20}(length|window|size)|prompt is too long|too many tokens|request.too.large|token limit/i;
+  /context.{0,20}(length|window|size|limit)|(prompt|input) is too long|too many tokens|request.too.large|token limit|maximum prompt length|input token.{0,30}exceed/i;
+/** Anthropic sends an empty account as a 400, and Gemini a wrong key. */
+const ACCOUNT_REFUSED = /credit balance is too low|API key not valid/i;
 
 function waitAskedFor(headers: Headers | undefined): number | undefined {
   const [milliseconds, after] = [headers?.get('retry-after-ms'), headers?.get('retry-after')];
@@ -77,7 +80,7 @@ function refusalOf({ baseUrl, model, key, keySource }: Endpoint, { status, code 
       'bad-model',
       `${baseUrl} does not know the model "${model}" (${cause}). Check its name and the base URL.`,
     );
-  if (status === 402 || status === 403 || code === 'insufficient_quota') {
+  if (status === 402 || status === 403 || code === 'insufficient_quota' || ACCOUNT_REFUSED.test(cause)) {
     return badInput(
       'bad-key',
       `${baseUrl} does not let this key use ${model} (${cause}). Check the account behind ${keySource}.`,

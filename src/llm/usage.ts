@@ -12,6 +12,7 @@ export interface WireUsage {
   input_tokens?: number | null;
   output_tokens?: number;
   input_tokens_details?: { cached_tokens?: number } | null;
+  output_tokens_details?: { reasoning_tokens?: number; thinking_tokens?: number } | null;
   cache_read_input_tokens?: number | null;
   cache_creation_input_tokens?: number | null;
   /** OpenRouter says what it charged. */
@@ -28,7 +29,8 @@ export function usageOf(wire: WireUsage | null | undefined, settings: ModelSetti
   const inputTokens = amount(wire.prompt_tokens) ?? (amount(wire.input_tokens) ?? 0) + (read ?? 0) + written;
   const outputTokens = amount(wire.completion_tokens) ?? amount(wire.output_tokens) ?? 0;
   const cachedTokens = read ?? amount((wire.prompt_tokens_details ?? wire.input_tokens_details)?.cached_tokens);
-  const reasoningTokens = amount(wire.completion_tokens_details?.reasoning_tokens);
+  const { reasoning_tokens, thinking_tokens } = { ...wire.completion_tokens_details, ...wire.output_tokens_details };
+  const reasoningTokens = amount(reasoning_tokens ?? thinking_tokens);
   const costUsd = amount(wire.cost) ?? costOf(settings, { inputTokens, outputTokens, cachedTokens, written });
   return { inputTokens, outputTokens, cachedTokens, reasoningTokens, costUsd };
 }

@@ -4,13 +4,13 @@ import { CallToolRequestSchema, ListToolsRequestSchema, type CallToolResult } fr
 import { once } from 'node:events';
 import { OutsideAgent, type Answer } from '../agent/outside-agent.ts';
 import { describeTools } from '../agent/toolbox.ts';
-import type { LiveAttempt } from '../attempt/live-attempt.ts';
+import type { TaskContext } from '../environment/environment.ts';
 import type { Task } from '../formats/task-format.ts';
 import { VERSION } from '../host/package-files.ts';
 import { base64, textPart } from '../llm/chat.ts';
 import type { AgentSettings } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Work } from '../model/work.ts';
+import { anySignal } from '../model/work.ts';
 
 const ISSUE_TOOL = {
   name: 'issue',
@@ -25,27 +25,23 @@ const HEARTBEAT_MS = 10_000;
 
 /** Serves one attempt on standard input and output until the client leaves. The attempt begins with the first call. */
 export async function serveMcp(
+  context: TaskContext,
   task: Task,
   settings: AgentSettings,
-  open: () => Promise<LiveAttempt>,
-  work: Work,
+  resume?: string,
 ): Promise<void> {
   const server = new Server(
     { name: 'task-replay', version: VERSION },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
   const left = new AbortController();
-  const signal = AbortSignal.any([left.signal, ...(work.signal ? [work.signal] : [])]);
+  const signal = anySignal(left.signal, context.signal);
   let agent: Promise<OutsideAgent> | undefined;
 
-  async function begin(): Promise<OutsideAgent> {
-    const attempt = await open();
-    work.progress?.(`Attempt ${attempt.id}`);
-    return new OutsideAgent(`mcp: ${server.getClientVersion()?.name ?? 'unnamed'}`, attempt, settings, {
-      ...work,
-      signal,
-    });
-  }
+  const begin = (): Promise<OutsideAgent> => {
+    const harness = `mcp: ${server.getClientVersion()?.name ?? 'unnamed'}`;
+    return OutsideAgent.open({ ...context, signal }, task, { harness, settings, resume });
+  };
 
   async function answer(name: string, input: unknown): Promise<Answer> {
     try {

@@ -99,3 +99,8 @@ export interface AttemptSummary {
   helped: boolean;
   updatedAt: string;
 }
+
+/** Files that were made in a container are not run on the host just because the engine is down. A choice runs nothing. */
+export function sandboxKeptBy({ sandbox, task }: AttemptHeader): SandboxKind | undefined {
+  return sandbox === 'local' || task?.kind === 'choice' ? undefined : sandbox;
+}

@@ -20,3 +20,8 @@ export interface ConsentRequest {
 }
 
 export type AskConsent = (request: ConsentRequest) => Promise<boolean>;
+
+/** Aborts as soon as one of those that are given does. */
+export function anySignal(...signals: (AbortSignal | undefined)[]): AbortSignal {
+  return AbortSignal.any(signals.filter((signal) => signal !== undefined));
+}

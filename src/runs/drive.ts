@@ -11,6 +11,7 @@ import { VERSION } from '../host/package-files.ts';
 import type { ModelAccess } from '../llm/open-model.ts';
 import { codeOf, messageOf, TaskReplayError } from '../model/errors.ts';
 import type { AttemptResult, Entry, Halt, Pace, RunStatus } from '../model/run.ts';
+import { anySignal } from '../model/work.ts';
 import { workersFor } from './estimate.ts';
 import { Ledger, type Slot } from './ledger.ts';
 import { checkUnchanged, loadUnchanged } from './unchanged.ts';
@@ -73,7 +74,7 @@ class Driver {
     };
     this.diagnoser = new Diagnoser(context.store);
     this.queue = ledger.unfinished;
-    this.signal = AbortSignal.any([this.stop.signal, ...(context.signal ? [context.signal] : [])]);
+    this.signal = anySignal(this.stop.signal, context.signal);
     setMaxListeners(0, this.signal);
   }
 
@@ -147,7 +148,7 @@ class Driver {
     const { ledger } = this;
     const capped = new AbortController();
     const progress = (message: string): void => this.context.progress?.(`${slot.task.id}: ${message}`);
-    const context = { ...this.context, progress, signal: AbortSignal.any([this.signal, capped.signal]) };
+    const context = { ...this.context, progress, signal: anySignal(this.signal, capped.signal) };
     const agent = this.agents.get(slot.entry);
     const keepWarm = !agent && this.queue[this.next]?.task === slot.task;
     const onAgent = (attempt: LiveAttempt): void => this.meter(attempt, capped);

@@ -1,5 +1,5 @@
 import { machineFault } from '../model/errors.ts';
-import type { Work } from '../model/work.ts';
+import { anySignal, type Work } from '../model/work.ts';
 
 interface Removable {
   remove(): Promise<void>;
@@ -24,7 +24,7 @@ export class Roster {
     work: Work,
     start: (signal: AbortSignal) => Promise<Started>,
   ): Promise<Started> {
-    const signal = AbortSignal.any([this.closing.signal, ...(work.signal ? [work.signal] : [])]);
+    const signal = anySignal(this.closing.signal, work.signal);
     signal.throwIfAborted();
     const started = start(signal).then(async (result) => {
       if (!signal.aborted) return result;

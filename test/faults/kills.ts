@@ -6,7 +6,7 @@ import { chatLogs, shellTask, webTask } from './tasks.ts';
 
 /** An MCP client, which knows just what it was shown. A call gives nothing once the server has gone. */
 async function mcpClient(rig: Rig, attempt: string) {
-  const server = rig.start('mcp', '--attempt', attempt);
+  const server = rig.start('mcp', '--attempt', attempt, `--max-tool-calls=${10 * rig.rounds}`);
   const lines = createInterface({ input: server.child.stdout })[Symbol.asyncIterator]();
   let id = 0;
   const ask = async (method: string, params: object) => {

@@ -11,6 +11,9 @@ import { waitFor } from '../../scripts/rig/system.ts';
 import { sha256 } from '../../src/host/hash.ts';
 import { packageFile } from '../../src/host/package-files.ts';
 
+/** What a killed editor leaves in the temporary folder by itself. */
+const EDITORS_OWN = /^(vscode-|code-|mcp-|node-compile-cache)/;
+
 export interface Round {
   /** The engine's address. Nothing falls back on another. */
   host: string;
@@ -132,7 +135,7 @@ export class Rig {
       return [
         ...(await this.containers()),
         ...(await this.processes()),
-        ...(await readdir(this.env.TMPDIR)),
+        ...(await readdir(this.env.TMPDIR)).filter((name) => !EDITORS_OWN.test(name)),
         ...partial,
       ];
     };

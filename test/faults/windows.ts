@@ -9,7 +9,7 @@ import { chatLogs, shellTask } from './tasks.ts';
 /** A window on a new attempt's working copy. `shown` has the steps that its side panel has listed. */
 async function openWindow(rig: Rig, task: string) {
   const { attempt, workingCopy } = await rig.must('attempt', 'start', task);
-  const bench = await Workbench.open({ folder: workingCopy, store: rig.store, engine: rig.host });
+  const bench = await Workbench.open({ folder: workingCopy, store: rig.store, engine: rig.host, env: rig.env });
   rig.atEnd(() => bench.close());
   const shown: string[] = [];
   const type = async (name: string) => {

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ContextFull, textPart, type ChatRequest } from '../../src/llm/chat.ts';
 import { openModel } from '../../src/llm/open-model.ts';
+import { usageOf } from '../../src/llm/usage.ts';
 import { startModelServer, type Turn } from '../support/model-server.ts';
 
 const KEY = 'sk-test-0123456789';
@@ -75,6 +76,24 @@ describe.each([
     expect(server.requests).toHaveLength(1);
   });
 
+  test.each([
+    'input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000',
+    'The input token count (9) exceeds the maximum number of tokens allowed (8).',
+    'Input is too long for requested model.',
+    "This model's maximum prompt length is 8 but the request contains 9 tokens.",
+  ])('a full context in other words: %s', async (message) => {
+    await expect((await model([{ error: { status: 400, message } }])).reply()).rejects.toBeInstanceOf(ContextFull);
+  });
+
+  test('an empty account is a refused key, which stops a run, and too high an output limit is no full context', async () => {
+    const { reply } = await model([
+      { error: { status: 400, message: 'Your credit balance is too low to access the Anthropic API.' } },
+      { error: { status: 400, message: 'max_tokens: 9 > 8, which is the maximum allowed number of output tokens' } },
+    ]);
+    await expect(reply()).rejects.toMatchObject({ code: 'bad-key' });
+    await expect(reply()).rejects.toMatchObject({ code: 'request-refused' });
+  });
+
   test('a full context is told from other refusals', async () => {
     const { reply } = await model([
       { error: { status: 400, message: 'prompt is too long: 9 tokens > 8 maximum' } },
@@ -85,9 +104,38 @@ describe.each([
   });
 });
 
+test('calls that a server gives one index are told apart by id', async () => {
+  const server = await startModelServer([
+    {
+      oneIndex: true,
+      calls: [
+        ['shell', { command: 'ls' }],
+        ['submit', { summary: 'Done.' }],
+      ],
+    },
+  ]);
+  onTestFinished(server.close);
+  const model = await openModel({ model: 'openai/local', baseUrl: server.baseUrl }, { storedKeys: async () => KEY });
+  expect((await model.reply(HELLO)).calls).toMatchObject([
+    { name: 'shell', arguments: '{"command":"ls"}' },
+    { name: 'submit', arguments: '{"summary":"Done."}' },
+  ]);
+});
+
 test('a missing key or an unknown provider is refused before any request', async () => {
   vi.stubEnv('OPENAI_API_KEY', '').stubEnv('OPENAI_BASE_URL', '');
   onTestFinished(() => void vi.unstubAllEnvs());
   await expect(openModel({ model: 'openai/gpt-4o' })).rejects.toThrow(/Set OPENAI_API_KEY/);
   await expect(openModel({ model: 'gpt-4o' })).rejects.toThrow(/Write openai\/NAME/);
+});
+
+test.each([
+  { prompt_tokens: 1, completion_tokens: 9, completion_tokens_details: { reasoning_tokens: 7 } },
+  { input_tokens: 1, output_tokens: 9, output_tokens_details: { reasoning_tokens: 7 } },
+  { input_tokens: 1, output_tokens: 9, output_tokens_details: { thinking_tokens: 7 } },
+])('reasoning tokens are counted: %j', (wire) => {
+  expect(usageOf(wire, { model: 'openai/any', price: { input: 1, output: 1 } })).toMatchObject({
+    outputTokens: 9,
+    reasoningTokens: 7,
+  });
 });

@@ -8,6 +8,7 @@ import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { run } from '../../scripts/rig/system.ts';
 import { sha256 } from '../../src/host/hash.ts';
+import { needsBuildKit } from '../../src/sandbox/docker/build.ts';
 import { credentialsFor } from '../../src/sandbox/docker/credentials.ts';
 import { connectToEngine } from '../../src/sandbox/docker/dial.ts';
 import { findEndpoints } from '../../src/sandbox/docker/endpoint.ts';
@@ -128,4 +129,14 @@ test('a login comes from the config or from its helper, for its own registry onl
     password: 's',
   });
   expect(await credentialsFor('other.test/a', where)).toEqual({ serveraddress: 'other.test' });
+});
+
+test.each([
+  ['FROM node\nARG TARGETARCH\nRUN fetch tool-$TARGETARCH', true],
+  ['FROM --platform=$BUILDPLATFORM golang', true],
+  ['FROM node\nADD --checksum=sha256:00 a b', true],
+  ['FROM node\nRUN <<END\ntrue\nEND', true],
+  ['FROM --platform=linux/amd64 node\nARG TARGETARCH=amd64\nCOPY --from=a --chown=1 b c', false],
+])('whether %j needs BuildKit', (dockerfile, needs) => {
+  expect(needsBuildKit(dockerfile)).toBe(needs);
 });

@@ -11,6 +11,8 @@ export interface Turn {
   stop?: 'cut-off' | 'refusal';
   /** Ends the stream halfway. */
   cut?: boolean;
+  /** Gives every call index 0, as some compatible servers do. */
+  oneIndex?: boolean;
   error?: { status: number; message?: string; code?: string; headers?: Record<string, string> };
 }
 
@@ -84,7 +86,7 @@ function answer(response: ServerResponse, request: SeenRequest, index: number, t
 type Calls = { id: string; name: string; json: string }[];
 const halves = (text: string) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 
-function chatEvents({ text, reasoning, stop }: Turn, calls: Calls) {
+function chatEvents({ text, reasoning, stop, oneIndex }: Turn, calls: Calls) {
   const delta = (value: object, finish_reason: string | null = null) => ({
     choices: [{ index: 0, delta: value, finish_reason }],
   });
@@ -92,8 +94,10 @@ function chatEvents({ text, reasoning, stop }: Turn, calls: Calls) {
     delta({ role: 'assistant', reasoning_content: reasoning }),
     ...halves(text ?? '').map((piece) => delta(stop === 'refusal' ? { refusal: piece } : { content: piece })),
     ...calls.flatMap(({ id, name, json }, index) => [
-      delta({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] }),
-      ...halves(json).map((piece) => delta({ tool_calls: [{ index, function: { arguments: piece } }] })),
+      delta({ tool_calls: [{ index: oneIndex ? 0 : index, id, type: 'function', function: { name, arguments: '' } }] }),
+      ...halves(json).map((piece) =>
+        delta({ tool_calls: [{ index: oneIndex ? 0 : index, function: { arguments: piece } }] }),
+      ),
     ]),
     delta({}, stop === 'cut-off' ? 'length' : calls.length ? 'tool_calls' : 'stop'),
     { choices: [], usage: { prompt_tokens: TURN_USAGE.input, completion_tokens: TURN_USAGE.output } },

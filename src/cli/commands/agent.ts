@@ -1,15 +1,11 @@
-import { Argument, InvalidArgumentError, type Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import { Steering } from '../../model/agent.ts';
 import { badInput } from '../../model/errors.ts';
 import { agentOptionsOf, withAgentFlags, withRuleFlags, type AgentFlags } from '../agent-options.ts';
-import { action, command, exitCodeOf, taskCommand, type Invocation, type Outcome } from '../command.ts';
+import { contextFor } from '../attempt-context.ts';
+import { action, command, exitCodeOf, stepNumber, taskCommand, type Invocation, type Outcome } from '../command.ts';
 
 type Flags = AgentFlags & { model?: string };
-
-function stepNumber(value: string): number {
-  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError("Give a step's number, as show prints it.");
-  return Number(value);
-}
 
 export function register(program: Command): void {
   withAgentFlags(taskCommand(program, 'continue <attempt>', 'let an agent go on with an attempt, or with a fork of it'))
@@ -43,11 +39,12 @@ async function goOn(
   if (flags.message !== undefined && flags.fork === undefined)
     throw badInput('usage', '--message needs --fork, to say which step it replaces.');
   const store = await invocation.store();
-  const { header } = await store.attempts.open(given);
+  const journal = await store.attempts.open(given);
+  const { header } = journal;
   const agent = await agents.openAgent(
     await agents.recordedSettings(store, header, agentOptionsOf(flags, flags.model)),
   );
-  const [task, context] = [await taskOf(header), await invocation.context({ forAgent: true })];
+  const [task, context] = [await taskOf(header), await contextFor(invocation, journal, true)];
   const id =
     flags.fork === undefined ? header.id : await agents.forkForAgent(store, header.id, flags.fork, flags.message);
   if (flags.hint) await sendHint(store, id, flags.hint);
@@ -77,24 +74,16 @@ async function serve(
   argument: string | undefined,
   flags: Flags & { attempt?: string },
 ): Promise<undefined> {
-  const [{ serveMcp }, { settingsFrom }, { LiveAttempt }, { resolveTask }, { taskOf }] = await Promise.all([
+  const [{ serveMcp }, { settingsFrom }, { resolveTask }, { taskOf }] = await Promise.all([
     import('../../mcp/server.ts'),
     import('../../agent/agent.ts'),
-    import('../../attempt/live-attempt.ts'),
     import('../../formats/tasks.ts'),
     import('../../attempt/header.ts'),
   ]);
   if (!argument === !flags.attempt) throw badInput('usage', 'Name a task, or an attempt with --attempt, and not both.');
   const journal = flags.attempt ? await (await invocation.store()).attempts.open(flags.attempt) : undefined;
   const task = journal ? await taskOf(journal.header) : await resolveTask(argument ?? '');
-  const context = await invocation.context({ forAgent: true });
-  const open = async (): ReturnType<typeof LiveAttempt.start> => {
-    await journal?.refresh();
-    // A client that restarts the server must not get a second try at a verdict that it has seen.
-    if (journal?.header.ending?.reason === 'submitted')
-      throw badInput('attempt-over', 'The attempt is over. Start another.');
-    return journal ? LiveAttempt.resume(context, journal.id, task) : LiveAttempt.start(context, task);
-  };
-  await serveMcp(task, settingsFrom(agentOptionsOf(flags, flags.model)), open, invocation);
+  const context = await (journal ? contextFor(invocation, journal, true) : invocation.context({ forAgent: true }));
+  await serveMcp(context, task, settingsFrom(agentOptionsOf(flags, flags.model)), journal?.id);
   return undefined;
 }

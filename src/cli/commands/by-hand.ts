@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { once } from 'node:events';
 import type { LiveAttempt } from '../../attempt/live-attempt.ts';
 import { verdictOnly } from '../../model/hidden.ts';
+import { resumed } from '../attempt-context.ts';
 import { action, exitCodeOf, taskCommand, type Invocation, type Outcome } from '../command.ts';
 import { describeGrading } from './tasks.ts';
 
@@ -43,18 +44,6 @@ async function start(invocation: Invocation, argument: string): Promise<Outcome>
       `Attempt ${id}\nWorking copy: ${workingCopy}`,
     ].join('\n\n'),
   };
-}
-
-/** An attempt that began in a container does not drop to the local sandbox because the engine is down. */
-async function resumed(
-  invocation: Invocation,
-  id: string,
-  use: (attempt: LiveAttempt) => Promise<Outcome>,
-): Promise<Outcome> {
-  const [{ LiveAttempt }, store] = await Promise.all([import('../../attempt/live-attempt.ts'), invocation.store()]);
-  const { sandbox } = (await store.attempts.open(id)).header;
-  const attempt = await LiveAttempt.resume(await invocation.context({ sandbox }), id);
-  return use(attempt).finally(() => attempt.close());
 }
 
 async function run(attempt: LiveAttempt, { signal, progress }: Invocation, line: string): Promise<Outcome> {

@@ -13,13 +13,14 @@ import { forkAt } from '../../replay/fork.ts';
 import { beforeShowing } from '../../replay/looks.ts';
 import { notesOf, writeNote } from '../../replay/notes.ts';
 import { bisectionText, comparisonText } from '../../replay/reports.ts';
+import { contextFor } from '../attempt-context.ts';
 import { exitCodeOf, type Invocation, type Outcome } from '../command.ts';
 
 export async function fork(cli: Invocation, attempt: string, options: { step?: number }): Promise<Outcome> {
   const parent = await (await cli.store()).attempts.open(attempt);
   const step = options.step ?? parent.outlines.length - 1;
   filesAt(parent, step);
-  const [task, context] = [await taskOf(parent.header), await cli.context()];
+  const [task, context] = [await taskOf(parent.header), await contextFor(cli, parent)];
   const live = await LiveAttempt.resume(context, await forkAt(context.store, parent.id, step), task);
   await live.close();
   const { id, workingCopy } = live;
@@ -33,7 +34,7 @@ export async function gradeOne(cli: Invocation, attempt: string, options: { step
   const journal = await (await cli.store()).attempts.open(attempt);
   const step = options.step ?? journal.outlines.length - 1;
   const [{ checkpoint }, task] = [filesAt(journal, step), await taskOf(journal.header)];
-  const whole = await gradeStep(await cli.context(), task, journal, step);
+  const whole = await gradeStep(await contextFor(cli, journal), task, journal, step);
   const hidden = isGraderHidden(journal.summary);
   if (!hidden) await beforeShowing(journal, "the grader's tests");
   const { verdict, reason, tests } = hidden ? verdictOnly(whole) : whole;
@@ -49,7 +50,7 @@ export async function bisectAttempt(cli: Invocation, attempt: string, options: {
   const journal = await (await cli.store()).attempts.open(attempt);
   filesAt(journal);
   const [task, mode] = [await taskOf(journal.header), options.every ? 'every' : 'halving'] as const;
-  const result = await bisect(await cli.context(), task, journal, mode);
+  const result = await bisect(await contextFor(cli, journal), task, journal, mode);
   const { points, ...rest } = result;
   return {
     json: {
@@ -85,7 +86,7 @@ export async function compare(
   const access: TaskAccess = {
     store,
     task: taskOf,
-    withContext: async (_title, run) => run(await (context ??= cli.context())),
+    withContext: async (_title, run) => run(await (context ??= contextFor(cli, journal))),
   };
   const sides: [Side, Side] = [sideOf(journal), await otherSide(access, journal, name)];
   const patches = await comparePatches(store, ...sides);

@@ -1,13 +1,8 @@
 import { Option, type Command } from 'commander';
 import { FixTime, Rule } from '../../model/review.ts';
-import { action, command, commaList, count, taskCommand, type Invocation, type Outcome } from '../command.ts';
-import type * as handlers from './review-handlers.ts';
+import { commaList, command, count, handlersIn, taskCommand } from '../command.ts';
 
-type Handler = (invocation: Invocation, ...args: unknown[]) => Promise<Outcome>;
-
-function lazily(name: keyof typeof handlers): ReturnType<typeof action> {
-  return action(async (...args) => ((await import('./review-handlers.ts'))[name] as Handler)(...args));
-}
+const handler = handlersIn(() => import('./review-handlers.ts'));
 
 function required(flags: string, description: string, choices: readonly string[]): Option {
   return new Option(flags, description).choices(choices).makeOptionMandatory();
@@ -24,23 +19,23 @@ export function register(program: Command): void {
     .option('--equally-good <proposals>', 'on a Manager task, the proposals that are as good as the answer', commaList)
     .option('--reviewer <name>', "who says so (default: the model, or else git's user.name)")
     .option('--by-model <name>', 'the model that made this review, which labels it')
-    .action(lazily('review'));
+    .action(handler('review'));
   command(program, 'reviews <task...>', 'combine the reviews of tasks, and export them')
     .addOption(new Option('--rule <rule>', 'how several reviews decide').choices(Rule.options).default('worst'))
     .option('--no-models', 'leave out the reviews that models made')
     .option('--accepted <file>', 'write the accepted tasks, as a list that run takes')
     .option('--csv <file>', 'write every review')
-    .action(lazily('reviews'));
-  command(program, 'undismiss <task> <finding>', 'make a dismissed finding count again').action(lazily('restore'));
+    .action(handler('reviews'));
+  command(program, 'undismiss <task> <finding>', 'make a dismissed finding count again').action(handler('restore'));
   taskCommand(program, 'regrade <task...>', 'grade the stored attempts again after a grader changed')
     .option('--all', "include attempts that already have today's grader's verdict")
     .option('--repeats <n>', 'gradings of each; ones that disagree are flaky', count)
     .option('--workers <n>', 'gradings at once (default: by cores and memory)', count)
     .option('--dry-run', 'only list the attempts that are due')
-    .action(lazily('regradeTasks'));
+    .action(handler('regradeTasks'));
   command(program, 'keep <attempt>', "keep an attempt's patch with its task, for validation to grade")
     .addOption(required('--as <kind>', 'whether it must pass or fail', ['known-good', 'known-bad']))
     .option('--name <name>', "the patch file's name (default: the attempt's id)")
     .option('--replace', 'replace a kept patch of that name')
-    .action(lazily('keep'));
+    .action(handler('keep'));
 }

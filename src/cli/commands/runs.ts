@@ -1,16 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { price, withAgentFlags } from '../agent-options.ts';
-import { action, amount, command, commaList, count, taskCommand, type Invocation } from '../command.ts';
-import type { SubmissionOptions } from '../../runs/submission.ts';
-import type { ReportFlags } from './report-handlers.ts';
-import type { RunFlags } from './run-handlers.ts';
+import { amount, commaList, command, count, handlersIn, repeated, taskCommand } from '../command.ts';
 
-const repeated = (value: string, before: string[] = []): string[] => [...before, value];
-const runHandlers = (): Promise<typeof import('./run-handlers.ts')> => import('./run-handlers.ts');
-const reportHandlers = (): Promise<typeof import('./report-handlers.ts')> => import('./report-handlers.ts');
+const runHandler = handlersIn(() => import('./run-handlers.ts'));
+const reportHandler = handlersIn(() => import('./report-handlers.ts'));
 
 function baseline(value: string, before: string[] = []): string[] {
-  const names = value.split(',').map((name) => name.trim());
+  const names = commaList(value);
   if (names.every((name) => name === 'nothing' || name === 'solution')) return [...before, ...names];
   throw new InvalidArgumentError('Give nothing or solution.');
 }
@@ -32,15 +28,9 @@ export function register(program: Command): void {
       .option('--max-total-cost <dollars>', 'stop the run once it has spent this much', amount)
       .option('--estimate', 'say what the run would take, and run nothing')
       .option('--resume <run>', 'go on with a run that was stopped, was killed or has errors'),
-  ).action(
-    action(async (invocation: Invocation, tasks: string[], flags: RunFlags) =>
-      (await runHandlers()).run(invocation, tasks, flags),
-    ),
-  );
-  command(program, 'runs', 'list runs').action(action(async (invocation) => (await runHandlers()).list(invocation)));
-  command(program, 'stop-run <run>', 'stop a run, whichever process drives it').action(
-    action(async (invocation, id: string) => (await runHandlers()).stop(invocation, id)),
-  );
+  ).action(runHandler('run'));
+  command(program, 'runs', 'list runs').action(runHandler('list'));
+  command(program, 'stop-run <run>', 'stop a run, whichever process drives it').action(runHandler('stop'));
   registerReports(program);
 }
 
@@ -55,19 +45,11 @@ function registerReports(program: Command): void {
       new Option('--format <name>', 'in place of text').choices(['json', 'csv', 'attempts-csv', 'markdown', 'html']),
     )
     .option('--out <file>', 'write it here, in the format that its ending names')
-    .action(
-      action(async (invocation, sources: string[], flags: ReportFlags) =>
-        (await reportHandlers()).report(invocation, sources, flags),
-      ),
-    );
+    .action(reportHandler('report'));
   command(program, 'export-run <run>', 'write a SWE-Lancer leaderboard submission or SWE-bench predictions')
     .addOption(new Option('--format <name>').choices(['swe-lancer', 'swe-bench']).makeOptionMandatory())
     .requiredOption('--out <path>', 'the folder that gets submissions/NAME, or the file of predictions')
     .option('--name <text>', "the submitter's or the model's name")
     .option('--attempt <n>', 'which attempt at each task (default 1)', count)
-    .action(
-      action(async (invocation, run: string, flags: SubmissionOptions) =>
-        (await reportHandlers()).exportRun(invocation, run, flags),
-      ),
-    );
+    .action(reportHandler('exportRun'));
 }

@@ -1,7 +1,8 @@
 import { join, posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskContext } from '../../environment/environment.ts';
-import { matcherOf, readFolder } from '../../environment/folder.ts';
+import { readFolder } from '../../environment/folder.ts';
+import { matcherOf } from '../../environment/gitignore.ts';
 import { machineFault } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
 import type { Grading } from '../../model/grading.ts';

@@ -2,16 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Snapshot, TaskContext } from '../../environment/environment.ts';
-import {
-  gitignoreMatcher,
-  isAtOrBelow,
-  listFolder,
-  matcherOf,
-  pathWithin,
-  readFolder,
-  writeFolder,
-} from '../../environment/folder.ts';
+import { isAtOrBelow, listFolder, pathWithin, readFolder, writeFolder } from '../../environment/folder.ts';
 import { gitSnapshot } from '../../environment/git-snapshot.ts';
+import { gitignoreMatcher, matcherOf } from '../../environment/gitignore.ts';
 import { imageSnapshot, namedImage } from '../../environment/image-snapshot.ts';
 import { npmSnapshot } from '../../environment/npm-snapshot.ts';
 import { cachedSnapshot, folderSnapshot, isDependency, patchedSnapshot } from '../../environment/snapshot.ts';

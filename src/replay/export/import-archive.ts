@@ -80,6 +80,8 @@ async function importZip(store: Store, zip: Zip, path: string): Promise<AttemptS
       id: store.attempts.has(id) || !/^[a-z0-9][\w.-]{0,127}$/i.test(id) ? undefined : id,
       // Whoever wrote the file does not choose a folder on this machine to run: the task is found again by its id.
       taskTitle: task?.title ?? header.taskTitle,
+      // Nor where its files run. Its isolation gaps still say if that was the local sandbox.
+      sandbox: undefined,
       snapshot: here(snapshot),
       ending: header.ending ?? { reason: 'stopped', detail: 'It was still open when it was exported.' },
     },

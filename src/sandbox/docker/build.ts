@@ -14,8 +14,17 @@ import { credentialsFor, type Credentials } from './credentials.ts';
 import type { Build } from './image-names.ts';
 
 const LOG_KEPT_CHARACTERS = 3000;
-const NEEDS_BUILDKIT =
-  /^\s*(RUN\s+--(mount|network|security)|(COPY|ADD)\s.*--(link|chmod|parents)|(RUN|COPY)\s.*<<-?["']?\w)/im;
+const BUILDKIT_ONLY = [
+  /^\s*RUN\s+--(mount|network|security)/im,
+  /^\s*(COPY|ADD)\s.*--(link|chmod|parents|exclude|checksum|keep-git-dir)/im,
+  /^\s*(RUN|COPY)\s.*<<-?["']?\w/im,
+  // The engine's own builder leaves these empty, so the build would fetch for no architecture.
+  /^\s*(ARG\s+(TARGET|BUILD)(PLATFORM|OS|ARCH)\s*$|FROM\s.*\$\{?(TARGET|BUILD)(PLATFORM|OS|ARCH)\b)/im,
+];
+
+export function needsBuildKit(dockerfile: string): boolean {
+  return BUILDKIT_ONLY.some((syntax) => syntax.test(dockerfile));
+}
 
 type Builder = (engine: Engine, build: Build, work: Work, log: (text: string) => void) => Promise<string | undefined>;
 
@@ -93,7 +102,7 @@ export async function buildImage(engine: Engine, build: Build, work: Work): Prom
     if (step) work.progress?.(`Building ${build.name}: step ${step[1]} of ${step[2]}`);
   };
   work.progress?.(`Building ${build.name}`);
-  const builder = build.platform || NEEDS_BUILDKIT.test(build.context.dockerfile) ? withBuildKit : withEngine;
+  const builder = build.platform || needsBuildKit(build.context.dockerfile) ? withBuildKit : withEngine;
   const failure = await builder(engine, build, work, log);
   if (!failure) return;
   throw (

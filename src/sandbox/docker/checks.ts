@@ -1,9 +1,9 @@
 import { failed, passed, type Check, type TaskNeeds } from '../../model/check.ts';
+import { byteSize } from '../../model/text-page.ts';
 import { DEFAULT_LIMITS } from '../remote/transport.ts';
 import { credentialsFor } from './credentials.ts';
 import type { DockerSandbox } from './docker-sandbox.ts';
 import { checkImageName, planBuild } from './image-names.ts';
-import { describeSize } from './progress.ts';
 import { lookUpImage } from './registry.ts';
 
 interface EngineInfo {
@@ -29,7 +29,7 @@ async function checkImage({ images }: DockerSandbox, name: string, platform: str
   if (await images.inspect(checkImageName(name))) return [passed('image', `The engine has ${name}.`), ...emulated];
   const found = await lookUpImage(name, platform, await credentialsFor(name));
   const check = found
-    ? passed('image', `${name} is a download of ${describeSize(found.bytes)}, on first use.`)
+    ? passed('image', `${name} is a download of ${byteSize(found.bytes)}, on first use.`)
     : failed(
         'image',
         `The engine lacks ${name}, and its registry does not offer it.`,

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { byteSize } from '../../model/text-page.ts';
 import type { Work } from '../../model/work.ts';
 
 /** One line of what the engine streams during a pull, a push, an import or a build. */
@@ -10,10 +11,6 @@ export interface EngineEvent {
   error?: string;
   progressDetail?: { current?: number; total?: number };
   aux?: { Digest?: string };
-}
-
-export function describeSize(bytes: number): string {
-  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
 }
 
 /** Follows the stream to its end, and gives the error that it reported, if any. */
@@ -51,8 +48,7 @@ export function transferReporter(doing: string, work: Work, knownTotal?: number)
     else if (layer) layer.current = layer.total;
     const sum = (field: 'current' | 'total'): number => [...layers.values()].reduce((all, one) => all + one[field], 0);
     const whole = Math.max(knownTotal ?? 0, sum('total'));
-    const line =
-      whole > 0 ? `${doing}: ${Math.floor((100 * sum('current')) / whole)}% of ${describeSize(whole)}` : doing;
+    const line = whole > 0 ? `${doing}: ${Math.floor((100 * sum('current')) / whole)}% of ${byteSize(whole)}` : doing;
     if (line !== last) work.progress?.((last = line));
   };
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sha256 } from '../../host/hash.ts';
+import { bodyOf } from '../../host/response-body.ts';
 import type { Image } from '../sandbox.ts';
 import type { Credentials } from './credentials.ts';
 import { HUB, imageOf, parseImageName, repositoryOf } from './image-names.ts';
@@ -42,17 +43,6 @@ async function authorizationFor(
   return `Bearer ${token ?? access_token}`;
 }
 
-async function bodyOf(response: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
-  for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
-    if ((bytes += chunk.length) > ANSWER_LIMIT_BYTES) throw new Error('too long');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 /** What a registry tells of an image without a pull: its digest, its settings and its compressed size. The engine has no call for that. */
 export async function lookUpImage(
   name: string,
@@ -67,9 +57,9 @@ export async function lookUpImage(
   async function get(kind: 'manifests' | 'blobs', reference = ''): Promise<Buffer> {
     const url = `${base}/${kind}/${reference.replaceAll(/[^\w.:-]/g, '')}`;
     const response = await fetch(url, { headers, signal });
-    if (response.status !== 401) return bodyOf(response);
+    if (response.status !== 401) return bodyOf(response, ANSWER_LIMIT_BYTES);
     headers.authorization = await authorizationFor(response.headers.get('www-authenticate') ?? '', credentials, signal);
-    return bodyOf(await fetch(url, { headers, signal }));
+    return bodyOf(await fetch(url, { headers, signal }), ANSWER_LIMIT_BYTES);
   }
   try {
     const top = await get('manifests', version);

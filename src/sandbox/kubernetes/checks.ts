@@ -5,6 +5,9 @@ import type { KubernetesSandbox } from './kubernetes-sandbox.ts';
 
 const OLDEST_MINOR = 30;
 const RIGHTS = ['create pods', 'get pods', 'list pods', 'delete pods', 'get pods/exec', 'get pods/attach'];
+/** From this version on, a WebSocket to a pod needs `create` as well as `get`. */
+const STRICTER_MINOR = 35;
+const STRICTER_RIGHTS = [...RIGHTS, 'create pods/exec', 'create pods/attach'];
 
 async function isAllowed(cluster: Cluster, right: string): Promise<boolean> {
   const [verb, resource, subresource] = right.split(/[ /]/);
@@ -22,8 +25,9 @@ async function isAllowed(cluster: Cluster, right: string): Promise<boolean> {
 
 export async function checkCluster({ cluster, settings }: KubernetesSandbox): Promise<Check[]> {
   const { gitVersion, minor } = await cluster.request<VersionInfo>('GET', '/version');
-  const allowed = await Promise.all(RIGHTS.map((right) => isAllowed(cluster, right)));
-  const lacking = RIGHTS.filter((_, index) => !allowed[index]);
+  const rights = Number.parseInt(minor) >= STRICTER_MINOR ? STRICTER_RIGHTS : RIGHTS;
+  const allowed = await Promise.all(rights.map((right) => isAllowed(cluster, right)));
+  const lacking = rights.filter((_, index) => !allowed[index]);
   const found = `${gitVersion} at ${cluster.server}, in the namespace ${cluster.namespace}.`;
   return [
     Number.parseInt(minor) >= OLDEST_MINOR

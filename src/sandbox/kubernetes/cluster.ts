@@ -100,7 +100,9 @@ export class Cluster {
       if (!status) throw this.unreachable(event.message);
       throw new Refusal(
         status,
-        status === 403 ? 'you cannot get resource pods/exec or pods/attach' : `HTTP ${status} to an exec`,
+        status === 403
+          ? 'you cannot get resource pods/exec or pods/attach, or cannot create them'
+          : `HTTP ${status} to an exec`,
       );
     });
     if (!socket) throw this.unreachable('it is silent');

@@ -1,27 +1,31 @@
-import ignore, { type Ignore } from 'ignore';
 import { posix } from 'node:path';
-import { ALWAYS_IGNORED, type ObjectStore, type TreeEntry } from '../store/object-store.ts';
+import ignore, { type Ignore } from 'ignore';
+import { decodeText } from '../host/text-file.ts';
+import { foldersAbove } from '../sandbox/paths.ts';
+import type { Files } from './folder.ts';
 
 export const isIgnoreFile = (path: string): boolean => posix.basename(path) === '.gitignore';
 
-function foldersAbove(path: string): string[] {
-  const names = path.split('/');
-  return names.slice(1).map((_, depth) => names.slice(0, depth + 1).join('/'));
+const rulesOf = (patterns: string[] | string): Ignore =>
+  ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+
+/** Tests a file's path against .gitignore patterns. */
+export function matcherOf(patterns: string[] | string): (path: string) => boolean {
+  const rules = rulesOf(patterns);
+  return (path) => rules.ignores(path);
 }
 
-/** Says which of a container's files stay there, by the .gitignore files among some stored ones. */
+/** A tree's .gitignore files, as git reads them. */
 export class IgnoreRules {
   private readonly byFolder = new Map<string, Ignore>();
-  private readonly always = ignore({ ignorecase: false, allowRelativePaths: true }).add([...ALWAYS_IGNORED, '.git']);
   private readonly folders = new Map<string, boolean>();
 
-  static async among(objects: ObjectStore, entries: Iterable<TreeEntry>): Promise<IgnoreRules> {
-    const rules = new IgnoreRules();
-    const files = [...entries].filter(({ path, mode }) => mode !== 'symlink' && isIgnoreFile(path));
-    for (const { path, content } of await objects.getFiles(files)) {
-      const patterns = new TextDecoder().decode(content);
-      rules.byFolder.set(posix.dirname(path), ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns));
-    }
+  private constructor(private readonly always: Ignore) {}
+
+  /** `always` are names that are ignored where no file has a word on them. */
+  static async of(files: Files, always: string[] = []): Promise<IgnoreRules> {
+    const rules = new IgnoreRules(rulesOf(always));
+    for await (const { path, content } of files) rules.byFolder.set(posix.dirname(path), rulesOf(decodeText(content)));
     return rules;
   }
 
@@ -54,4 +58,13 @@ export class IgnoreRules {
     }
     return this.always.ignores(posix.basename(path) + suffix);
   }
+}
+
+/** Tests a path against the .gitignore files among a tree's paths. */
+export async function gitignoreMatcher(
+  paths: string[],
+  read: (paths: string[]) => Files,
+): Promise<(path: string) => boolean> {
+  const rules = await IgnoreRules.of(read(paths.filter(isIgnoreFile)));
+  return (path) => rules.ignores(path);
 }

@@ -1,0 +1,22 @@
+import type { LiveAttempt } from '../attempt/live-attempt.ts';
+import type { TaskContext } from '../environment/environment.ts';
+import { sandboxKeptBy } from '../model/attempt.ts';
+import type { Journal } from '../store/journal.ts';
+import type { Invocation, Outcome } from './command.ts';
+
+/** Where an attempt's files run, unless --sandbox says otherwise. */
+export function contextFor(invocation: Invocation, { header }: Journal, forAgent = false): Promise<TaskContext> {
+  return invocation.context({ sandbox: sandboxKeptBy(header), forAgent });
+}
+
+/** Takes an attempt up for one command, in the sandbox that it was last in. */
+export async function resumed(
+  invocation: Invocation,
+  id: string,
+  use: (attempt: LiveAttempt) => Promise<Outcome>,
+): Promise<Outcome> {
+  const [{ LiveAttempt }, store] = await Promise.all([import('../attempt/live-attempt.ts'), invocation.store()]);
+  const { sandbox } = (await store.attempts.open(id)).header;
+  const attempt = await LiveAttempt.resume(await invocation.context({ sandbox }), id);
+  return use(attempt).finally(() => attempt.close());
+}
