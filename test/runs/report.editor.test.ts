@@ -42,7 +42,7 @@ afterAll(async () => {
 stopAtFirstFailure(() => bench);
 
 test('Run asks what to run, and its report says that there is no score yet', async () => {
-  await bench.command('Task Replay: Run...');
+  await bench.command('Task Replay: Run Benchmark...');
   await see(bench.page.locator('.quick-input-list')).toContainText('Task t3');
   await bench.page.locator('.quick-input-header').getByRole('checkbox').click();
   await bench.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();

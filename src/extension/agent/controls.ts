@@ -6,6 +6,7 @@ import type { Steering } from '../../model/agent.ts';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import { dollars } from '../../model/wording.ts';
 import type { Journal } from '../../store/journal.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 
 type Button = AgentControls['buttons'][number];
@@ -32,11 +33,7 @@ export function showControls(services: Services): Promise<void> {
     else followed = await store.attempts.open(id);
     const steering = await agentAtWork(store, followed);
     services.agentControls.set(id, controlsFor(followed.summary, steering));
-    await vscode.commands.executeCommand(
-      'setContext',
-      'taskReplay.agent',
-      steering && (steering === 'pause' ? 'paused' : 'working'),
-    );
+    await setContextKeys({ agent: steering && (steering === 'pause' ? 'paused' : 'working') });
   });
 }
 

@@ -3,6 +3,7 @@ import { openAppPort, type AppPort } from '../../attempt/app-port.ts';
 import type { LiveAttempt } from '../../attempt/live-attempt.ts';
 import type { ServedApp } from '../../grader/delivery.ts';
 import type { Checkpoint } from '../../model/text.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import type { Work } from '../../model/work.ts';
 
 /** The attempt's app, running for a person to try. Its address stays the same when it restarts with later edits. */
@@ -29,7 +30,7 @@ export class AppPreview {
       if (!this.served) throw new Error('it is stopped. Open App starts it.');
       return this.served.app.connect();
     });
-    await vscode.commands.executeCommand('setContext', 'taskReplay.serving', true);
+    await setContextKeys({ serving: true });
   }
 
   async show(): Promise<void> {
@@ -51,7 +52,7 @@ export class AppPreview {
   private async stopApp(): Promise<void> {
     const served = this.served;
     this.served = undefined;
-    void vscode.commands.executeCommand('setContext', 'taskReplay.serving', false);
+    void setContextKeys({ serving: false });
     this.changed();
     await served?.app.stop();
   }

@@ -6,6 +6,7 @@ import { Serial } from '../../host/serial.ts';
 import { messageOf } from '../../model/errors.ts';
 import { PANEL_PROTOCOL, type FromPanel, type ToPanel } from '../../model/panel-view.ts';
 import type { Store } from '../../store/store.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 import { WebviewHost } from '../webviews/host.ts';
 import { checkpointUri } from '../replay/stored-files.ts';
@@ -74,7 +75,7 @@ export class SidePanel {
     const { services, store, host } = this;
     const id = services.live.shown;
     if (!id || !store.attempts.has(id)) {
-      return void vscode.commands.executeCommand('setContext', 'taskReplay.attemptShown', false);
+      return void setContextKeys({ attemptShown: false });
     }
     const shown = this.shown?.journal.id === id ? this.shown : await this.read(id);
     await shown.journal.refresh();
@@ -95,8 +96,13 @@ export class SidePanel {
       const stored = typeof latest === 'number' ? await userToolView(store, shown.journal, latest) : undefined;
       host.post({ type: 'user-tool', userTool: Array.isArray(latest) ? { runs: latest } : stored });
     }
-    void vscode.commands.executeCommand('setContext', 'taskReplay.choiceShown', state.kind === 'choice');
-    void vscode.commands.executeCommand('setContext', 'taskReplay.canAttach', state.sandbox === 'docker');
+    void setContextKeys({
+      choiceShown: state.kind === 'choice',
+      canAttach: state.sandbox === 'docker',
+      hasUserTool: state.hasUserTool,
+      hasApp: state.hasApp,
+      hasCases: state.cases !== undefined,
+    });
     clearTimeout(this.poll);
     if (state.status === 'elsewhere') this.poll = setTimeout(() => this.update(), LEASE_POLL_MS);
   }

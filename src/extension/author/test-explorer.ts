@@ -6,6 +6,7 @@ import { parseTests } from '../../author/parse-tests.ts';
 import type { TestRuns } from '../../author/test-runs.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import type { Grading } from '../../model/grading.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import { isCancellation } from '../services/dialogs.ts';
 import type { Services } from '../services/services.ts';
 import { isInside } from '../services/window-folders.ts';
@@ -80,7 +81,7 @@ export class GraderTests {
         if (task.children.size > 0 || open.some(({ fsPath }) => isInside(task.id, fsPath)))
           await this.items.resolve(task);
       const graderFiles = shown.flatMap((task) => childrenOf(task.children)).map(({ uri }) => uri?.fsPath);
-      await vscode.commands.executeCommand('setContext', 'taskReplay.graderFiles', graderFiles);
+      await setContextKeys({ graderFiles });
     });
     this.refreshed = done.catch(() => {});
     return done;

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import type { Problem } from '../../model/errors.ts';
+import { setContextKeys } from './context-keys.ts';
 import type { Services } from './services.ts';
 
 const SETTLE_MS = 40;
@@ -62,7 +63,7 @@ export class AttemptList {
 
   /** Hides the commands that need an attempt, once it is known that there is none. */
   private markEmpty(empty: boolean): void {
-    if (empty !== this.empty) void vscode.commands.executeCommand('setContext', 'taskReplay.noAttempts', empty);
+    if (empty !== this.empty) void setContextKeys({ noAttempts: empty });
     this.empty = empty;
   }
 }

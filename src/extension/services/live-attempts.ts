@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { LiveAttempt } from '../../attempt/live-attempt.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
 import type { AskConsent, Work } from '../../model/work.ts';
+import { setContextKeys } from './context-keys.ts';
 import type { SandboxChoice } from './sandboxes.ts';
 import type { Services } from './services.ts';
 import { setting } from './settings.ts';
@@ -29,7 +30,7 @@ export class LiveAttempts {
   /** Puts an attempt in the side panel, whoever writes it. */
   async show(id: string, { preserveFocus = false } = {}): Promise<void> {
     this.shown = id;
-    await vscode.commands.executeCommand('setContext', 'taskReplay.attemptShown', true);
+    await setContextKeys({ attemptShown: true });
     this.announce();
     await vscode.commands.executeCommand('taskReplay.attempt.focus', { preserveFocus });
   }
@@ -75,7 +76,7 @@ export class LiveAttempts {
   }
 
   private announce(): void {
-    void vscode.commands.executeCommand('setContext', 'taskReplay.driving', this.held.has(this.shown ?? ''));
+    void setContextKeys({ driving: this.held.has(this.shown ?? '') });
     this.changed.fire();
   }
 

@@ -4,6 +4,7 @@ import type { Task, TaskListing } from '../../formats/task-format.ts';
 import type { AttemptHeader } from '../../model/attempt.ts';
 import { badInput } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
+import { setContextKeys } from './context-keys.ts';
 import type { Services } from './services.ts';
 import { expandPath, setting } from './settings.ts';
 import { attemptHere, foldersBehind, isInside } from './window-folders.ts';
@@ -116,6 +117,7 @@ export class TaskCatalogue {
       ...examples.map((path) => ({ path, origin: 'examples' as const })),
     ];
     const sources = await Promise.all(places.map(async (place) => ({ ...place, ...(await findIn(place.path)) })));
+    void setContextKeys({ noTasks: sources.every(({ tasks }) => tasks.length === 0) });
     const seen = new Set<string>();
     const isNew = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
     return sources.map((source) => ({

@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import type { Problem } from '../../model/errors.ts';
+import type { RunStatus } from '../../model/run.ts';
 import { dollars, plural } from '../../model/wording.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 import { attemptDescription, attempterName, attemptIcon, attemptTitle, isOpen } from './attempt-labels.ts';
 import { problemItem, tooltip } from './items.ts';
+import { RunStatuses } from './run-statuses.ts';
 
 interface AttemptLeaf {
   attemptId: string;
@@ -24,9 +27,13 @@ export class AttemptsTree
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
 
+  private readonly runs: RunStatuses;
+
   constructor(private readonly services: Services) {
+    this.runs = new RunStatuses(services, () => this.changed.fire());
     const options = { treeDataProvider: this, dragAndDropController: this, canSelectMany: true };
     services.own(
+      this.runs,
       vscode.window.createTreeView('taskReplay.attempts', options),
       services.attempts.onDidChange(() => this.changed.fire()),
       services.live.onDidChange(() => this.changed.fire()),
@@ -55,25 +62,32 @@ export class AttemptsTree
         roots.push(run);
       }
     }
-    void vscode.commands.executeCommand('setContext', 'taskReplay.attemptsListed', true);
+    void setContextKeys({ attemptsListed: true });
     return roots;
   }
 
-  getTreeItem(node: AttemptNode): vscode.TreeItem {
+  getTreeItem(node: AttemptNode): vscode.TreeItem | Promise<vscode.TreeItem> {
     if ('problem' in node) return problemItem(node.problem);
-    return 'runId' in node ? runItem(node) : attemptItem(node.summary, !!this.services.live.get(node.attemptId));
+    if ('runId' in node) return this.runs.statusOf(node.runId).then((status) => runItem(node, status));
+    return attemptItem(node.summary, !!this.services.live.get(node.attemptId));
   }
 }
 
-function runItem({ runId, attempts }: RunNode): vscode.TreeItem {
+function runItem({ runId, attempts }: RunNode, status: RunStatus | undefined): vscode.TreeItem {
+  const running = status?.state === 'running';
+  const unfinished = status && status.done < status.total;
   const passed = attempts.filter(({ summary }) => summary.verdict === 'pass').length;
   return {
     id: `run:${runId}`,
-    label: `Run ${runId}`,
-    description: `${passed} of ${plural(attempts.length, 'attempt')} passed`,
-    iconPath: new vscode.ThemeIcon('run-all'),
+    label: status ? (status.name ?? status.entries.join('; ')) : `Run ${runId}`,
+    description: [
+      `${passed} of ${plural(attempts.length, 'attempt')} passed`,
+      ...(unfinished ? [`${status.total - status.done} to go`] : []),
+      runId,
+    ].join(' · '),
+    iconPath: new vscode.ThemeIcon(running ? 'sync~spin' : 'run-all'),
     collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
-    contextValue: 'run',
+    contextValue: running ? 'run running' : unfinished ? 'run unfinished' : 'run',
   };
 }
 
@@ -87,6 +101,7 @@ function attemptItem(summary: AttemptSummary, live: boolean): vscode.TreeItem {
     imported: header.source && !header.snapshot,
     files: header.snapshot,
     graded: verdict,
+    passed: verdict === 'pass',
     linked: header.task,
     live,
   };

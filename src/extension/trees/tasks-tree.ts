@@ -5,6 +5,7 @@ import type { Verdict } from '../../model/grading.ts';
 import type { Health, ReviewedTask } from '../../model/review-summary.ts';
 import { describeFilter, matcherOf, NO_FILTER, type TaskFilter } from '../../model/task-filter.ts';
 import type { TaskInfo } from '../../model/task.ts';
+import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 import type { TaskSource } from '../services/task-catalogue.ts';
 import { dollars, plural, shortTitle } from '../../model/wording.ts';
@@ -44,7 +45,7 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
 
   set filter(filter: TaskFilter) {
     this.current = filter;
-    void vscode.commands.executeCommand('setContext', 'taskReplay.tasksFiltered', describeFilter(filter) !== '');
+    void setContextKeys({ tasksFiltered: describeFilter(filter) !== '' });
     this.changed.fire();
   }
 
@@ -62,7 +63,7 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
     const [shown, total] = [sources.flatMap(({ tasks }) => tasks), found.flatMap(({ tasks }) => tasks).length];
     this.view.description = total > 0 ? totals(shown) : undefined;
     this.view.message = filter && shown.length > 0 ? `${shown.length} of ${plural(total, 'task')}: ${filter}` : '';
-    void vscode.commands.executeCommand('setContext', 'taskReplay.tasksListed', true);
+    void setContextKeys({ tasksListed: true });
     const [only, ...others] = sources;
     return only?.origin === 'workspace' && others.length === 0 ? childrenOf(only) : sources;
   }
