@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { agentAtWork } from '../../agent/steering.ts';
 import { Serial } from '../../host/serial.ts';
 import type { AgentControls } from '../../model/agent-controls.ts';
