@@ -54,7 +54,7 @@ async function warmCalls({ kind, folder, dockerHost }: Place, plain: Run): Promi
   const environment = await task.environment(context);
   // Stands for the seconds in which a person or a model reads the report and makes an edit.
   const pause = (): Promise<void> =>
-    WarmStations.of(sandbox).prepare({ container: environment.container, runner: 'playwright' });
+    WarmStations.of(sandbox).prepare({ container: environment.container, runner: 'playwright' }, { practise: true });
   const measure = async (name: string, call: Run): Promise<Figure> => {
     const [ours, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {

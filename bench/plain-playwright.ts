@@ -4,10 +4,10 @@ import { cp, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { chromiumLaunchOptions } from '../src/host/chromium.ts';
+import { freePort } from '../src/host/free-port.ts';
 import { packageFile } from '../src/host/package-files.ts';
 
 export const TASK = packageFile('examples', 'expenses', 'filtered-total');
-const PLAIN_PORT = 43_117;
 
 export type Run = () => Promise<unknown>;
 
@@ -19,11 +19,12 @@ export async function plainPlaywright(folder: string): Promise<Run> {
   await cp(join(TASK, '..', 'app'), folder, { recursive: true });
   await cp(join(TASK, 'grader'), join(folder, 'tests'), { recursive: true });
   await symlink(packageFile('node_modules'), join(folder, 'node_modules'), 'junction');
+  const port = await freePort();
   const config = {
     testDir: 'tests',
     reporter: 'line',
-    use: { baseURL: `http://localhost:${PLAIN_PORT}`, launchOptions: chromiumLaunchOptions() },
-    webServer: { command: 'node build.js && node server/main.js', port: PLAIN_PORT, env: { PORT: String(PLAIN_PORT) } },
+    use: { baseURL: `http://localhost:${port}`, launchOptions: chromiumLaunchOptions() },
+    webServer: { command: 'node build.js && node server/main.js', port, env: { PORT: String(port) } },
   };
   await writeFile(join(folder, 'playwright.config.cjs'), `module.exports = ${JSON.stringify(config)};`);
   const run = (): Promise<unknown> =>

@@ -33,5 +33,7 @@ export type RunnerEvent =
   /** `picture` is a JPEG in base64. */
   | { type: 'action'; test: string; action: BrowserAction; picture?: string }
   | { type: 'trace'; tests: string[]; file: string }
+  /** Every action and trace so far has been told. */
+  | { type: 'browsers-closed' }
   | { type: 'finished' }
   | { type: 'closed'; output: string };

@@ -42,6 +42,7 @@ export class LiveAttempt {
   private readonly closing = new AbortController();
   private starting: Work = {};
   private layer?: Layer;
+  private usesUserTool = false;
 
   private constructor(
     private readonly base: TaskContext,
@@ -144,8 +145,10 @@ export class LiveAttempt {
   }
 
   /** Makes a step of whatever changed in the working copy, and sends it to the container, even while a command runs. */
-  recordEdits(origin: StepOrigin = {}): Promise<IndexedStep | undefined> {
-    return this.files.recordEdits(origin);
+  async recordEdits(origin: StepOrigin = {}): Promise<IndexedStep | undefined> {
+    const step = await this.files.recordEdits(origin);
+    if (step) this.expectUserTool();
+    return step;
   }
 
   /** Makes a step of whatever a program that is still running has changed in the container. */
@@ -190,7 +193,9 @@ export class LiveAttempt {
       await command.end({ kind: 'event', actor: 'system', event: 'fault', text, failed: true }).catch(() => {});
       throw error;
     });
-    return command.end(step);
+    const appended = await command.end(step);
+    if (appended.files) this.expectUserTool();
+    return appended;
   }
 
   run(command: string, options: ExecOptions & Work & { origin?: StepOrigin } = {}): Promise<IndexedStep> {
@@ -207,6 +212,7 @@ export class LiveAttempt {
   async userTool(options: Work & { onAction?: ActionListener; origin?: StepOrigin } = {}): Promise<IndexedStep> {
     const context = this.context(options);
     const { step } = await tryDelivery(context, this.task, await this.delivery(context), options.onAction);
+    this.usesUserTool = true;
     return this.append({ ...step, ...options.origin });
   }
 
@@ -228,7 +234,7 @@ export class LiveAttempt {
   }
 
   async grade(options: Work & GradingRules = {}): Promise<IndexedStep & { grading: Grading }> {
-    await this.recordEdits();
+    await this.files.recordEdits();
     const { snapshot, checkpoint } = this;
     const choice = this.journal.outlines.findLast(({ kind }) => kind === 'choice');
     const proposal = choice && (await this.journal.step(choice.index)).proposal;
@@ -253,6 +259,12 @@ export class LiveAttempt {
     return this.shutDown(async () => {});
   }
 
+  /** Waiting containers go after some idle minutes, and an edit is the sign that they are wanted again. */
+  private expectUserTool(): void {
+    if (this.usesUserTool && !this.closing.signal.aborted)
+      this.task.warm?.(this.context(), 'user-tool').catch(() => {});
+  }
+
   /** A sandbox learns what it cannot enforce only once it has started a container. */
   private async noteGaps(): Promise<void> {
     const known = this.journal.header.isolationGaps ?? [];
@@ -264,7 +276,7 @@ export class LiveAttempt {
     if (this.closing.signal.aborted) return;
     this.closing.abort();
     try {
-      await this.recordEdits();
+      await this.files.recordEdits();
       await last();
     } finally {
       // What a dead engine keeps is cleared as an orphan later.
@@ -274,7 +286,7 @@ export class LiveAttempt {
   }
 
   private async delivery(context: TaskContext): Promise<Delivery> {
-    await this.recordEdits();
+    await this.files.recordEdits();
     return deliveryOf(context, this.task, { snapshot: this.snapshot, checkpoint: this.checkpoint });
   }
 }

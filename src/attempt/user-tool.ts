@@ -60,12 +60,11 @@ export async function tryDelivery(
   const runs = full.map(({ actions }) => ({ actions }));
   const text = [obstacle, runs.length || !obstacle ? renderForAttempter(runs) : ''].filter(Boolean).join('\n\n');
   const { blobs } = context.store;
-  const step: Step = {
-    kind: 'user-tool',
-    actor: 'person',
-    output: await blobs.putText(text),
+  const [output, browser] = await Promise.all([
+    blobs.putText(text),
     // The traces are hidden material, kept for the replay's view of the page's DOM.
-    browser: await blobs.putJson(full.map(({ actions, traces }) => ({ actions, traces }))),
-  };
+    blobs.putJson(full.map(({ actions, traces }) => ({ actions, traces }))),
+  ]);
+  const step: Step = { kind: 'user-tool', actor: 'person', output, browser };
   return { runs, obstacle, text, step: obstacle ? { ...step, failed: true } : step };
 }

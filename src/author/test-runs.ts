@@ -63,7 +63,7 @@ export class TestRuns {
     const written = delivery.changes.write.map(({ path, mode, content }) => [path, mode, sha256(content)]);
     return {
       key: hashOf([spec, runner, delivery.changes.remove, written]),
-      start: (given) => standBy(given, spec, delivery, runner),
+      start: (given) => standBy(given, spec, delivery, runner, { practise: true }),
     };
   }
 }

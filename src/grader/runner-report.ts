@@ -23,6 +23,10 @@ export class RunnerReport {
     if (event.type === 'closed') this.output = stripVTControlCharacters(event.output);
   }
 
+  get allPassed(): boolean {
+    return this.outlines.length > 0 && this.tests.every(({ status }) => status === 'passed');
+  }
+
   get progress(): string {
     return `Running the tests: ${this.outcomes.size} of ${this.outlines.length} done`;
   }

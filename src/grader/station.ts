@@ -25,6 +25,13 @@ export interface StationPlan {
   fixedPort?: number;
 }
 
+export interface StationOptions extends Work {
+  /** Somebody will be waiting on its job, so the browser practises until that comes. */
+  practise?: boolean;
+  /** Puts something of ours beside the runner, and gives the variables that the runner starts with. */
+  equip?: (grader: Container) => Promise<Record<string, string>>;
+}
+
 export function stationPlan({ environment, app }: WebAppSpec, runner: Runner): StationPlan {
   return { container: environment.container, runner, fixedPort: app.port };
 }
@@ -52,6 +59,7 @@ export class Station {
   /** Rejects when the runner's supervisor is gone, as it is when the sandbox dies. */
   readonly lost: Promise<never>;
   private usable = true;
+  private job?: Job;
   private readonly supervisor: Promise<ContainerProcess>;
   private readonly events: RunnerEvent[] = [];
   private listener?: (event: RunnerEvent) => void;
@@ -60,22 +68,24 @@ export class Station {
   private constructor(
     private readonly pair: ContainerPair,
     plan: StationPlan,
+    options: StationOptions,
   ) {
     ({ app: this.app, grader: this.grader } = pair);
-    this.supervisor = this.startSupervisor(plan);
+    this.supervisor = this.startSupervisor(plan, options);
     this.lost = this.supervisor.then((supervisor) => this.follow(supervisor));
     const gone = this.lost.catch(() => void (this.usable = false));
     this.warm = Promise.race([gone, new Promise<void>((resolve) => (this.becameWarm = resolve))]);
   }
 
   /** Resolves once the containers are there, so that the app can be built while the runner starts. */
-  static async start(sandbox: Sandbox, plan: StationPlan, work: Work): Promise<Station> {
+  static async start(sandbox: Sandbox, plan: StationPlan, options: StationOptions): Promise<Station> {
     const { container, runner } = plan;
+    const work = { signal: options.signal, progress: options.progress };
     const image = await sandbox.image({ type: 'default', python: runner === 'pytest' }, work);
     const { attempt, cpus, network, deadlineMs } = container;
     const memoryMb = Math.max(container.memoryMb ?? 0, LEAST_BROWSER_MB);
     const grader = { image, role: 'grader', attempt, memoryMb, cpus, network, deadlineMs };
-    return new Station(await sandbox.startPair({ ...container, role: 'app' }, grader, work), plan);
+    return new Station(await sandbox.startPair({ ...container, role: 'app' }, grader, work), plan, options);
   }
 
   /** Either container may have been removed while it waited. */
@@ -89,6 +99,7 @@ export class Station {
 
   /** `files` go into the run's folder. The runner reads them while the app is built. */
   async assign(job: Job, files: FileEntry[], listener: (event: RunnerEvent) => void): Promise<void> {
+    this.job = job;
     await this.grader.changeFiles(RUN_FOLDER, { write: files });
     this.listener = listener;
     this.events.splice(0).forEach(listener);
@@ -107,11 +118,19 @@ export class Station {
     await this.pair.remove().catch(() => {});
   }
 
-  private async startSupervisor({ runner, fixedPort }: StationPlan): Promise<ContainerProcess> {
+  private async startSupervisor(
+    { runner, fixedPort }: StationPlan,
+    { practise, equip }: StationOptions,
+  ): Promise<ContainerProcess> {
+    const equipment = await equip?.(this.grader);
     await this.grader.changeFiles(RUN_FOLDER, { write: await (runtime ??= readRuntime()) });
     return this.grader.spawn(`exec "$TASK_REPLAY_NODE" ${RUNTIME_FOLDER}/supervisor.cjs ${runner}`, {
       cwd: RUN_FOLDER,
-      env: { BASE_URL: `http://localhost:${await portIn(this.app, fixedPort)}` },
+      env: {
+        BASE_URL: `http://localhost:${await portIn(this.app, fixedPort)}`,
+        ...(practise && { TASK_REPLAY_PRACTISE: '1' }),
+        ...equipment,
+      },
     });
   }
 
@@ -142,9 +161,16 @@ export class Station {
     );
   }
 
+  /** A job writes the tests in one. In the other it writes the patch, builds and starts. Evidence is read at its end. */
+  private async getContainersReady(): Promise<void> {
+    if (!this.job) await Promise.all([this.grader.getReady?.(1), this.app.getReady?.(3)]);
+    else if (this.job.purpose !== 'verdict') await this.grader.getReady?.(0);
+  }
+
   private hear(event: RunnerEvent): void {
     if (event.type === 'closed') this.usable = false;
-    if (event.type === 'warm' || event.type === 'closed') this.becameWarm();
+    if (event.type === 'closed') this.becameWarm();
+    if (event.type === 'warm') void this.getContainersReady().then(this.becameWarm);
     if (this.listener) this.listener(event);
     else this.events.push(event);
   }

@@ -48,6 +48,17 @@ export function runnerFor({ runner, files: chosen }: TestFolder, files: FileEntr
   return !has(/\.(spec|test)\.[cm]?[jt]sx?$/) && has(/(^|\/)(test(_[^/]*)?|[^/]*_test)\.py$/) ? 'pytest' : 'playwright';
 }
 
+/** All that the grader's container gets, and the runner that it takes. */
+export async function readHiddenFiles(
+  tests: TestFolder,
+  har?: string,
+): Promise<{ files: FileEntry[]; runner: Runner }> {
+  const [specs, recorded] = await Promise.all([readTestFolder(tests.folder), har ? readHar(har) : []]);
+  const below = (folder: string, files: FileEntry[]): FileEntry[] =>
+    files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+  return { files: [...below('tests', specs), ...below('har', recorded)], runner: runnerFor(tests, specs) };
+}
+
 /** The HAR under the name that the runner looks for, with the bodies that it keeps in files beside it. */
 export async function readHar(path: string): Promise<FileEntry[]> {
   try {

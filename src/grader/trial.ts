@@ -2,30 +2,29 @@ import type { Job } from '../../runtime/grader/messages.ts';
 import type { TaskContext } from '../environment/environment.ts';
 import type { BrowserRun } from '../model/browser.ts';
 import type { FileChanges, FileEntry } from '../model/files.ts';
+import type { Work } from '../model/work.ts';
+import type { Blobs } from '../store/blobs.ts';
 import { claimPort, type AppPort } from './app-port.ts';
 import { AppRun, type Setback } from './app-run.ts';
-import { within } from './deadline.ts';
+import { firstOf, within } from './deadline.ts';
 import type { ActionListener } from './delivery.ts';
 import { Evidence } from './evidence.ts';
 import { RunnerReport } from './runner-report.ts';
-import { stationPlan, type Station } from './station.ts';
-import { readHar, readTestFolder, runnerFor } from './test-folder.ts';
-import { WarmStations } from './warm-stations.ts';
+import type { Station } from './station.ts';
 import { limitsOf, type TestFolder, type WebAppSpec } from './web-app-spec.ts';
 
-/** Long enough for a command that is about to exit to dispose of its sandbox first. */
-const WARM_AFTER_MS = 100;
+/** Ending a browser takes every core for a moment, so the caller stores its result first. */
+const REMOVE_AFTER_MS = 50;
 
-export interface TrialPlan {
-  spec: WebAppSpec;
+export interface TestRun extends Work {
   tests: TestFolder;
-  changes: FileChanges;
+  /** As the grader's container holds them. */
+  files: FileEntry[];
   purpose: Job['purpose'];
-  keepWarm?: boolean;
   onAction?: ActionListener;
 }
 
-export interface Trial {
+export interface TrialResult {
   app: AppRun;
   /** Whether the app answered, so that the tests began. */
   started: boolean;
@@ -34,82 +33,108 @@ export interface Trial {
   runs: Map<string, BrowserRun>;
 }
 
-const below = (folder: string, files: FileEntry[]): FileEntry[] =>
-  files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+/** A delivery in a station that nothing has used. Its app is built and started at once, and its tests may come later. */
+export class Trial {
+  private readonly app: AppRun;
+  private readonly blobs: Blobs;
+  private readonly unbuilt: Promise<Setback | undefined>;
+  /** Settles only if the app fails. */
+  private readonly crashed: Promise<Setback>;
 
-/** Runs a folder of tests against a delivery, once, in containers that nothing has used. */
-export async function runTrial(context: TaskContext, plan: TrialPlan): Promise<Trial> {
-  const { spec, tests } = plan;
-  const [testFiles, har] = await Promise.all([readTestFolder(tests.folder), spec.har ? readHar(spec.har) : []]);
-  const [stations, wanted] = [WarmStations.of(context.sandbox), stationPlan(spec, runnerFor(tests, testFiles))];
-  const station = await stations.take(context, wanted);
-  let port: AppPort | undefined;
-  try {
-    port = await claimPort(station.app, spec.app);
-    const trial = await conduct(context, plan, station, port, [...below('tests', testFiles), ...below('har', har)]);
-    if (plan.keepWarm) setTimeout(() => void stations.prepare(wanted), WARM_AFTER_MS).unref();
-    return trial;
-  } finally {
-    // Nobody needs to wait for this: disposing of the sandbox does.
-    void station.remove().then(() => port?.release());
+  private constructor(
+    context: TaskContext,
+    private readonly station: Station,
+    private readonly spec: WebAppSpec,
+    private readonly port: AppPort,
+    changes: FileChanges,
+  ) {
+    this.blobs = context.store.blobs;
+    this.app = new AppRun(station.app, spec, port.port, context);
+    this.unbuilt = this.app.build(changes);
+    this.crashed = this.unbuilt.then((setback) => setback ?? this.app.start());
+    this.crashed.catch(() => {});
   }
-}
 
-function jobFor({ spec, tests, purpose }: TrialPlan, { port, shown }: AppPort): Job {
-  const { testSeconds } = limitsOf(spec);
-  const { files, except = [] } = tests;
-  const { readyPath = '/' } = spec.app;
-  return {
-    purpose,
-    port,
-    shownPort: shown,
-    readyPath,
-    files,
-    except,
-    testMs: testSeconds && testSeconds * 1000,
-    har: spec.har ? { url: spec.harUrl } : undefined,
-  };
-}
+  /** It owns the station from here on. */
+  static async begin(context: TaskContext, station: Station, spec: WebAppSpec, changes: FileChanges): Promise<Trial> {
+    try {
+      return new Trial(context, station, spec, await claimPort(station.app, spec.app), changes);
+    } catch (error) {
+      await station.remove();
+      throw error;
+    }
+  }
 
-async function conduct(
-  context: TaskContext,
-  plan: TrialPlan,
-  station: Station,
-  port: AppPort,
-  hidden: FileEntry[],
-): Promise<Trial> {
-  const { signal, progress } = context;
-  const { startSeconds, graderSeconds } = limitsOf(plan.spec);
-  const app = new AppRun(station.app, plan.spec, port.port, context);
-  const report = new RunnerReport();
-  const evidence = new Evidence(context.store.blobs, station.grader, plan.onAction);
-  const [ready, ended] = [signalled(), signalled()];
-  const assigned = station.assign(jobFor(plan, port), hidden, (event) => {
-    report.add(event);
-    evidence.add(event);
-    if (event.type === 'app-ready') ready.raise();
-    if (event.type === 'closed') ended.raise();
-    const counted = event.type === 'tests' || event.type === 'result';
-    if (counted && plan.purpose !== 'user-tool') progress?.(report.progress);
-  });
-  const [unbuilt] = await Promise.all([app.build(plan.changes), assigned]);
-  if (unbuilt) return { app, started: false, setback: unbuilt, report, runs: new Map() };
+  /** Settles when the app has been built, and the runner has nothing left to load. */
+  get ready(): Promise<unknown> {
+    return Promise.allSettled([this.unbuilt, this.station.warm]);
+  }
 
-  const crashed = app.start();
-  // The app may end as it likes once the tests have begun, but the loss of its container is no fault of the patch.
-  const appLost = crashed.then(() => new Promise<never>(() => {}));
-  appLost.catch(() => {});
-  await station.awaitApp();
-  const unstarted = await within<Setback | undefined>(startSeconds, signal, [ready.raised, crashed, station.lost], () =>
-    app.silent(),
-  );
-  if (unstarted) return { app, started: false, setback: unstarted, report, runs: new Map() };
+  /** Once only. The containers go afterwards. */
+  async run(run: TestRun): Promise<TrialResult> {
+    const result = await this.conduct(run).catch((error: unknown) => {
+      void this.remove();
+      throw error;
+    });
+    setTimeout(() => void this.remove(), REMOVE_AFTER_MS).unref();
+    return result;
+  }
 
-  const late = (): Setback => ({ cause: 'time', reason: `The tests did not end within ${graderSeconds} s.` });
-  const overdue = await within(graderSeconds, signal, [ended.raised, station.lost, appLost], late);
-  const passed = report.finished && report.tests.every(({ status }) => status === 'passed');
-  const setback = (passed ? undefined : await memorySetback(station)) ?? overdue;
-  return { app, started: true, setback, report, runs: await evidence.runs() };
+  /** Never fails. Nobody needs to wait for it, since disposing of the sandbox does. */
+  async remove(): Promise<void> {
+    await this.station.remove();
+    this.port.release();
+  }
+
+  private async conduct(run: TestRun): Promise<TrialResult> {
+    const { app, station, crashed } = this;
+    const { signal, progress, purpose } = run;
+    const { startSeconds, graderSeconds } = limitsOf(this.spec);
+    const report = new RunnerReport();
+    const evidence = new Evidence(this.blobs, station.grader, run.onAction);
+    const [ready, ended] = [signalled(), signalled()];
+    let settled = false;
+    const assigned = station.assign(this.jobFor(run), run.files, (event) => {
+      report.add(event);
+      evidence.add(event);
+      if (event.type === 'app-ready') ready.raise();
+      // The user tool gives no verdict, so it need not wait to see the runner end well.
+      const allTold = purpose === 'user-tool' && event.type === 'browsers-closed';
+      if (allTold || event.type === 'finished') settled = report.allPassed;
+      if ((allTold && settled) || event.type === 'closed') ended.raise();
+      const counted = event.type === 'tests' || event.type === 'result';
+      if (counted && purpose !== 'user-tool') progress?.(report.progress);
+    });
+    const [unbuilt] = await Promise.all([firstOf(signal, [this.unbuilt]), assigned]);
+    if (unbuilt) return { app, started: false, setback: unbuilt, report, runs: new Map() };
+
+    await station.awaitApp();
+    const starting = [ready.raised, crashed, station.lost];
+    const unstarted = await within<Setback | undefined>(startSeconds, signal, starting, () => app.silent());
+    if (unstarted) return { app, started: false, setback: unstarted, report, runs: new Map() };
+
+    // The app may end as it likes once the tests have begun, but the loss of its container is no fault of the patch.
+    const appLost = crashed.then(() => new Promise<never>(() => {}));
+    const late = (): Setback => ({ cause: 'time', reason: `The tests did not end within ${graderSeconds} s.` });
+    const overdue = await within(graderSeconds, signal, [ended.raised, station.lost, appLost], late);
+    const setback = (settled ? undefined : await memorySetback(station)) ?? overdue;
+    return { app, started: true, setback, report, runs: await evidence.runs() };
+  }
+
+  private jobFor({ tests: { files, except = [] }, purpose }: TestRun): Job {
+    const { spec, port } = this;
+    const { testSeconds } = limitsOf(spec);
+    return {
+      purpose,
+      port: port.port,
+      shownPort: port.shown,
+      readyPath: spec.app.readyPath ?? '/',
+      files,
+      except,
+      testMs: testSeconds && testSeconds * 1000,
+      har: spec.har ? { url: spec.harUrl } : undefined,
+    };
+  }
 }
 
 /** Asking also makes sure that the app's container is still there, so that its loss is not blamed on the patch. */

@@ -1,7 +1,7 @@
 import type { TaskContext } from '../environment/environment.ts';
 import { hashOf } from '../host/hash.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { Station, type StationPlan } from './station.ts';
+import { Station, type StationOptions, type StationPlan } from './station.ts';
 
 const IDLE_MS = 5 * 60_000;
 /** Each holds a browser, so few are kept. */
@@ -39,8 +39,8 @@ export class WarmStations {
   }
 
   /** Resolves when one is ready. A failure is left for the next job to meet and report. */
-  async prepare(plan: StationPlan): Promise<void> {
-    const entry = this.find(plan) ?? this.add(plan);
+  async prepare(plan: StationPlan, options: Pick<StationOptions, 'practise'> = {}): Promise<void> {
+    const entry = this.find(plan) ?? this.add(plan, options);
     const station = await entry.station;
     await station?.warm;
   }
@@ -49,10 +49,10 @@ export class WarmStations {
     return this.waiting.find(({ key }) => key === hashOf(plan));
   }
 
-  private add(plan: StationPlan): Waiting {
+  private add(plan: StationPlan, options: StationOptions): Waiting {
     const entry: Waiting = {
       key: hashOf(plan),
-      station: Station.start(this.sandbox, plan, {}).catch(() => undefined),
+      station: Station.start(this.sandbox, plan, options).catch(() => undefined),
       idle: setTimeout(() => void this.discard(entry), this.idleMs).unref(),
     };
     this.waiting.push(entry);

@@ -1,17 +1,20 @@
 import type { TaskContext } from '../environment/environment.ts';
+import type { FileChanges } from '../model/files.ts';
 import type { Grading } from '../model/grading.ts';
 import { cutMiddle } from '../model/text.ts';
 import type { ActionListener, Delivery, GradeOptions, UserToolResult } from './delivery.ts';
 import { stationPlan } from './station.ts';
-import { readTestFolder, runnerFor } from './test-folder.ts';
-import { runTrial, type Trial } from './trial.ts';
-import { judge } from './verdict.ts';
+import { readHiddenFiles, readTestFolder, runnerFor } from './test-folder.ts';
+import { gradingOf, purposeOf } from './trial-grading.ts';
+import { Trial, type TestRun, type TrialResult } from './trial.ts';
 import { WarmStations } from './warm-stations.ts';
 import type { WebAppSpec } from './web-app-spec.ts';
 
 export { serveApp as serveWebApp } from './serve.ts';
 
 const OBSTACLE_CHARACTERS = 8000;
+/** Long enough for a command that is about to exit to dispose of its sandbox first. */
+const WARM_AFTER_MS = 150;
 
 /** A fault of the sandbox is thrown. */
 export async function gradeWebApp(
@@ -21,28 +24,9 @@ export async function gradeWebApp(
   options: GradeOptions,
 ): Promise<Grading> {
   const began = performance.now();
-  const purpose = options.evidence === 'none' ? 'verdict' : 'evidence';
-  const { app, setback, report, runs } = await runTrial(context, {
-    spec,
-    tests: spec.grader,
-    changes,
-    purpose,
-    keepWarm: options.keepWarm,
-  });
-  const judgement = judge(report, setback);
-  if (judgement.verdict === 'fail' && app.ending && !setback) judgement.reason += ` The app ${app.ending} meanwhile.`;
-  const { blobs } = context.store;
-  const named = [...runs].map(([id, run]) => ({ name: report.nameOf(id), ...run }));
-  const warnings = [...app.warnings, ...report.warnings];
-  const log = [app.log, report.noBrowser, ...report.errors, report.output].filter(Boolean).join('\n\n');
-  return {
-    ...judgement,
-    tests: report.tests,
-    ...(warnings.length > 0 && { warnings }),
-    log: await blobs.putText(log),
-    ...(named.length > 0 && { browser: await blobs.putJson(named) }),
-    durationMs: Math.round(performance.now() - began),
-  };
+  const plan = { tests: spec.grader, purpose: purposeOf(options), keepWarm: options.keepWarm };
+  const grading = await gradingOf(context.store.blobs, await runTrial(context, spec, changes, plan));
+  return { ...grading, durationMs: Math.round(performance.now() - began) };
 }
 
 /** Leaves fresh containers waiting for the next call. */
@@ -52,10 +36,10 @@ export async function tryWebApp(
   { changes }: Delivery,
   onAction?: ActionListener,
 ): Promise<UserToolResult> {
-  const tests = spec.userTool ?? spec.grader;
-  const trial = await runTrial(context, { spec, tests, changes, purpose: 'user-tool', keepWarm: true, onAction });
-  const obstacle = obstacleOf(trial);
-  return { runs: [...trial.runs.values()], ...(obstacle && { obstacle }) };
+  const plan = { tests: spec.userTool ?? spec.grader, purpose: 'user-tool', keepWarm: true, onAction } as const;
+  const result = await runTrial(context, spec, changes, plan);
+  const obstacle = obstacleOf(result);
+  return { runs: [...result.runs.values()], ...(obstacle && { obstacle }) };
 }
 
 /** Has containers, a runner and a browser waiting for this task's next grading or user-tool call. */
@@ -65,11 +49,27 @@ export async function warmWebApp(
   purpose: 'grade' | 'user-tool',
 ): Promise<void> {
   const tests = (purpose === 'user-tool' && spec.userTool) || spec.grader;
-  await WarmStations.of(sandbox).prepare(stationPlan(spec, runnerFor(tests, await readTestFolder(tests.folder))));
+  const plan = stationPlan(spec, runnerFor(tests, await readTestFolder(tests.folder)));
+  await WarmStations.of(sandbox).prepare(plan, { practise: purpose === 'user-tool' });
+}
+
+async function runTrial(
+  context: TaskContext,
+  spec: WebAppSpec,
+  changes: FileChanges,
+  { keepWarm, ...run }: Omit<TestRun, 'files'> & { keepWarm?: boolean },
+): Promise<TrialResult> {
+  const { files, runner } = await readHiddenFiles(run.tests, spec.har);
+  const [stations, plan] = [WarmStations.of(context.sandbox), stationPlan(spec, runner)];
+  const trial = await Trial.begin(context, await stations.take(context, plan), spec, changes);
+  const result = await trial.run({ ...run, files, signal: context.signal, progress: context.progress });
+  const practise = run.purpose === 'user-tool';
+  if (keepWarm) setTimeout(() => void stations.prepare(plan, { practise }), WARM_AFTER_MS).unref();
+  return result;
 }
 
 /** The app's output is shown only if the tests never began: after that it could repeat what they sent. */
-function obstacleOf({ app, started, setback, report, runs }: Trial): string | undefined {
+function obstacleOf({ app, started, setback, report, runs }: TrialResult): string | undefined {
   if (!started) return [setback?.reason, ...app.warnings, cutMiddle(app.log, OBSTACLE_CHARACTERS)].join('\n\n');
   if (report.noBrowser !== undefined) return 'The browser did not start. The machine is at fault, not your change.';
   if (setback) return setback.cause === 'memory' ? setback.reason : 'The user ran out of time.';

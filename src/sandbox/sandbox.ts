@@ -77,6 +77,8 @@ export interface Container {
   port(wanted: number): Promise<number>;
   /** A string runs in the container's shell. An array runs as it is. */
   spawn(command: string | string[], options?: SpawnOptions): Promise<ContainerProcess>;
+  /** Opens the way for so many commands or writes, and for reading files, so that they start at once. Never fails. */
+  getReady?(commands: number): Promise<void>;
   /** Every file and symlink below the folder, each with a stamp that changes when it does. `skip` names folders, relative to it. */
   listFiles(folder: string, skip?: string[]): Promise<Map<string, string>>;
   /** Leaves out a path that has gone. Never follows a symlink. */

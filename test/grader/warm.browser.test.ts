@@ -7,13 +7,13 @@ import { FIXED, shopTask, statuses, withTotal } from './shop.ts';
 
 const IMPORT = "import { test, expect } from '@playwright/test';";
 
-test('a warm grading runs the grader as it is by then, in a page that was opened ahead and looks fresh', async () => {
+test('a warm grading runs the grader as it is by then, in a page that was opened ahead and shows no trace of practice', async () => {
   const context = await newContext();
   const task = await shopTask({ 'grader/a.spec.ts': `${IMPORT} test('stale', () => {});` });
   const folder = join(task.info.path, 'grader');
   const spec = { environment: await task.environment(context), app: { start: 'node server.js' }, grader: { folder } };
   const grade = async (body: string) => {
-    await warmWebApp(context, spec, 'grade');
+    await warmWebApp(context, spec, 'user-tool');
     await writeFiles(folder, { 'a.spec.ts': `${IMPORT} test('edited', async ({ browser, context }) => { ${body} });` });
     const grading = await gradeWebApp(context, spec, withTotal(FIXED), { evidence: 'none' });
     expect(statuses(grading), grading.tests[0]?.failure).toEqual({ edited: 'passed' });
@@ -23,6 +23,8 @@ test('a warm grading runs the grader as it is by then, in a page that was opened
     const asked = Date.now();
     const [heard, page] = await Promise.all([context.waitForEvent('page'), context.newPage()]);
     expect([heard === page, context.pages().length]).toEqual([true, 1]);
+    expect([page.url(), await page.content()]).toEqual(['about:blank', '<html><head></head><body></body></html>']);
+    expect(await context.storageState()).toEqual({ cookies: [], origins: [] });
     expect(await page.evaluate(() => performance.timeOrigin)).toBeLessThan(asked);`);
 
   // A page that was opened ahead would have missed this script.

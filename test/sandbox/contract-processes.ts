@@ -25,6 +25,25 @@ export function processContract(subject: Subject) {
     expect(await sh(subject.container, ['printf', '%s|', ...words])).toBe(`${words.join('|')}|`);
   });
 
+  test('commands that a container got ready for behave like any other', async () => {
+    const { container } = subject;
+    const words = ['$(id)', '', "a 'b'", '*', 'é\n\\n', "\n'\n"];
+    await container.getReady?.(3);
+    const said = await sh(container, ['sh', '-c', 'printf "%s|" "$WORD" "$@"', 'sh', ...words], {
+      env: { WORD: words.join() },
+    });
+    expect(said).toBe(`${[words.join(), ...words].join('|')}|`);
+
+    const cat = await container.spawn(['cat']);
+    cat.stdin.end('first\nsecond');
+    expect(String(await buffer(cat.stdout))).toBe('first\nsecond');
+
+    const sleeper = await container.spawn('echo $$; exec sleep 1000');
+    const pid = String(await new Promise((resolve) => sleeper.stdout.once('data', resolve))).trim();
+    await sleeper.kill();
+    await soon(() => living(container, pid)).toBe('');
+  });
+
   test('a missing program is exit code 127, and a missing folder is an error', async () => {
     expect(await exec(subject.container, ['no-such-program'])).toMatchObject({ exitCode: 127 });
     await expect(exec(subject.container, 'true', { cwd: '/nowhere' })).rejects.toMatchObject({

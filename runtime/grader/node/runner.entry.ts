@@ -6,7 +6,7 @@ import { serialize } from 'node:v8';
 import { messageOf } from '../../../src/model/errors.ts';
 import { currentJob, report, RUNTIME_FOLDER, TESTS_FOLDER } from '../run-folder.ts';
 import { ignoreOnly, loadCommandLine, startWorkerEarly } from './internals.ts';
-import { SETTINGS_FILE, settingsFor } from './settings.ts';
+import { ownConfigFile, SETTINGS_FILE, settingsFor } from './settings.ts';
 import { compileSpecs, warmUpCompiler } from './warm-up.ts';
 
 async function main(): Promise<void> {
@@ -22,8 +22,10 @@ async function main(): Promise<void> {
     [Symbol.asyncIterator]();
   await supervisor.next();
   compileSpecs();
-  // Specs are run only once the app is up, since one may call it as it loads.
-  await supervisor.next();
+  // Specs and a grader's own configuration are run only once the app is up, since one may call it as it loads.
+  const appIsUp = supervisor.next();
+  Object.assign(globalThis, { taskReplayAppIsUp: appIsUp });
+  if (ownConfigFile()) await appIsUp;
   const job = currentJob();
   if (!job) throw new Error('The runner was given no job.');
   writeFileSync(SETTINGS_FILE, serialize(await settingsFor(job)));

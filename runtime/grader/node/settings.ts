@@ -14,9 +14,13 @@ const DEFAULT_TEST_MS = 30_000;
 /** A user who carries on past failed assertions needs longer than a test that stops at one. */
 const USER_TOOL_SLACK = 2;
 
-async function gradersOwnConfig(): Promise<PlaywrightTestConfig> {
+export function ownConfigFile(): string | undefined {
   const names = ['ts', 'js', 'mts', 'mjs', 'cts', 'cjs'].map((type) => join(TESTS_FOLDER, `playwright.config.${type}`));
-  const file = names.find((name) => existsSync(name));
+  return names.find((name) => existsSync(name));
+}
+
+async function gradersOwnConfig(): Promise<PlaywrightTestConfig> {
+  const file = ownConfigFile();
   const loaded = (file ? await loadLikeSpec(file) : {}) as PlaywrightTestConfig & { default?: PlaywrightTestConfig };
   return loaded.default ?? loaded;
 }
@@ -59,7 +63,7 @@ export async function settingsFor(job: Job): Promise<PlaywrightTestConfig> {
     testDir: TESTS_FOLDER,
     outputDir: join(RUN_FOLDER, 'output'),
     projects: projects.map((project) => projectFor(project, job)),
-    globalSetup: inTests(own.globalSetup),
+    globalSetup: [join(RUNTIME_FOLDER, 'app-gate.cjs'), ...inTests(own.globalSetup)],
     globalTeardown: inTests(own.globalTeardown),
     reporter: [[join(RUNTIME_FOLDER, 'reporter.cjs')]],
     workers: 1,

@@ -1,5 +1,7 @@
 import { CHROMIUM_ARGS, CHROMIUM_FIX } from '../../../src/host/chromium.ts';
 import { report } from '../run-folder.ts';
+import { WatchedPage } from './pages.ts';
+import { practiseApart, practiseLooking } from './practice.ts';
 import { SparePage } from './spare-page.ts';
 import type { Call, Params, Ref, Reply, Wire } from './wire.ts';
 
@@ -25,6 +27,7 @@ function launchParams(params: Params = {}): Params {
 export class Browsers {
   spare?: SparePage;
   private early?: Promise<{ browser: Ref } | undefined>;
+  private practice?: Promise<void>;
 
   constructor(private readonly wire: Wire) {}
 
@@ -32,7 +35,12 @@ export class Browsers {
     this.early = this.wire.ask(chromium, 'launch', launchParams({ handleSIGINT: false }), LAUNCH_MS);
     const started = await this.early;
     this.spare = started && new SparePage(this.wire, started.browser);
-    await this.spare?.open();
+    const blank = await this.spare?.open();
+    if (!started || !blank || !process.env.TASK_REPLAY_PRACTISE) return;
+    this.practice = practiseApart(this.wire, started.browser)
+      .then(() => practiseLooking(this.wire, new WatchedPage(this.wire, blank)))
+      .catch(() => {});
+    await this.practice;
   }
 
   newContext(call: Call): Promise<Reply> {
@@ -41,6 +49,8 @@ export class Browsers {
 
   /** Nothing of a browser is kept, so there is no need to wait while it tidies its profile. */
   async close(call: Call): Promise<Reply> {
+    const others = [...this.wire.objects.values()].filter(({ type, guid }) => type === 'Browser' && guid !== call.guid);
+    if (others.length === 0) report({ type: 'browsers-closed' });
     await this.wire.ask(call, 'killForTests');
     return this.wire.exchange(call);
   }
@@ -49,7 +59,7 @@ export class Browsers {
     const plain = Object.entries(call.params ?? {}).every(([name, value]) => !value || IMMATERIAL.has(name));
     const early = plain ? this.early : undefined;
     if (early) this.early = undefined;
-    const result = await early;
+    const [result] = await Promise.all([early, this.practice]);
     if (result && this.wire.find(result.browser)) return { result };
     const reply = await this.wire.exchange({ ...call, params: launchParams(call.params) });
     const why = process.env.TASK_REPLAY_CHROMIUM ? reply.error?.error?.message : CHROMIUM_FIX;

@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BASE_URL } from '../run-folder.ts';
-import type { Call, Params, Ref, Reply, ServerMessage, Wire } from './wire.ts';
-
-const OPEN_MS = 60_000;
+import type { Call, Params, Ref, RemoteObject, Reply, Unannounced, Wire } from './wire.ts';
 
 /** What Playwright's `context` fixture asks for when nothing is configured. Any other request gets a context of its own. */
 const USUAL_CONTEXT = {
@@ -32,9 +30,8 @@ const HARMLESS = new Set(['__waitInfo__', 'updateSubscription', 'setNetworkInter
 
 /** A blank context and page, opened before the first test asks. The client hears of each only when it is handed over. */
 export class SparePage {
-  private readonly announcements = new Map<string, ServerMessage>();
-  private context?: Promise<Params | undefined>;
-  private page?: Promise<Params | undefined>;
+  private context?: Promise<Unannounced>;
+  private page?: Promise<Unannounced>;
   private handedOver?: string;
 
   constructor(
@@ -42,17 +39,19 @@ export class SparePage {
     private readonly browser: Ref,
   ) {}
 
-  async open(): Promise<void> {
-    this.context = this.quietly(this.browser, 'newContext', 'context', USUAL_CONTEXT);
-    this.page = this.context.then((made) => made && this.quietly(made.context as Ref, 'newPage', 'page'));
-    await this.page;
+  async open(): Promise<RemoteObject | undefined> {
+    this.context = this.wire.askUnannounced(this.browser, 'newContext', 'context', USUAL_CONTEXT);
+    this.page = this.context.then(({ result }) =>
+      result ? this.wire.askUnannounced(result.context as Ref, 'newPage', 'page') : {},
+    );
+    return this.wire.find((await this.page).result?.page);
   }
 
   async newContext(call: Call): Promise<Reply> {
     const spare = call.guid === this.browser.guid ? this.context : undefined;
     if (spare) this.context = undefined;
     const usual = isDeepStrictEqual(JSON.parse(JSON.stringify(call.params)), USUAL_CONTEXT);
-    const result = spare && (await this.handOver(spare, 'context', usual));
+    const result = spare && (await this.handOver(spare, usual));
     if (result) this.handedOver = (result.context as Ref).guid;
     return result ? { result } : this.wire.exchange(call);
   }
@@ -61,22 +60,15 @@ export class SparePage {
   firstUse(call: Call): Promise<Reply> | undefined {
     if (call.guid !== this.handedOver || HARMLESS.has(call.method) || !this.page) return undefined;
     this.handedOver = undefined;
-    return this.handOver(this.page, 'page', call.method === 'newPage').then((result) =>
+    return this.handOver(this.page, call.method === 'newPage').then((result) =>
       result ? { result } : this.wire.exchange(call),
     );
   }
 
-  private async handOver(spare: Promise<Params | undefined>, kind: string, fits: boolean): Promise<Params | undefined> {
+  private async handOver(spare: Promise<Unannounced>, fits: boolean): Promise<Params | undefined> {
     // Calls on a context can fail while one of its pages is opening or closing. So a spare that will not do just stays hidden.
-    const [result] = await Promise.all([spare, this.page]);
-    const announcement = this.announcements.get(kind);
+    const [{ result, announcement }] = await Promise.all([spare, this.page]);
     if (fits && announcement) this.wire.fromServer(announcement);
     return fits ? result : undefined;
-  }
-
-  private quietly(parent: Ref, method: string, kind: string, params?: Params): Promise<Params | undefined> {
-    const event = `${parent.guid} ${kind}`;
-    this.wire.withheld.set(event, (announcement) => this.announcements.set(kind, announcement));
-    return this.wire.ask(parent, method, params, OPEN_MS).finally(() => this.wire.withheld.delete(event));
   }
 }

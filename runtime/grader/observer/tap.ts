@@ -56,8 +56,7 @@ export class Tap {
 
   /** With no object, everything is closing. */
   async beforeClose(object?: RemoteObject): Promise<void> {
-    await this.observer?.beforeClose(object);
-    if (object?.type !== 'Page') await this.traces.save(object);
+    await Promise.all([this.observer?.beforeClose(object), object?.type !== 'Page' && this.traces.save(object)]);
   }
 
   private intercept(object: RemoteObject, call: Call, job: Job): Promise<Reply> | undefined {

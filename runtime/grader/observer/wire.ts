@@ -30,15 +30,21 @@ export interface RemoteObject {
   gone?: boolean;
 }
 
+export interface Unannounced {
+  result?: Params;
+  announcement?: ServerMessage;
+}
+
 const FIRST_OWN_ID = 1e9;
+const OPEN_MS = 60_000;
 
 /** Makes calls of our own beside the client's, and knows the server's objects. */
 export class Wire {
   readonly objects = new Map<string, RemoteObject>();
-  /** Takes events, named `guid method`, in place of the client. */
-  readonly withheld = new Map<string, (event: ServerMessage) => void>();
   onEvent: (object: RemoteObject, name: string, params: Params) => void = () => {};
   private readonly waiting = new Map<Call['id'], (reply: Reply) => void>();
+  /** Takes events, named `guid method`, in place of the client. */
+  private readonly withheld = new Map<string, (event: ServerMessage) => void>();
   private lastId = FIRST_OWN_ID;
 
   constructor(
@@ -54,14 +60,30 @@ export class Wire {
     });
   }
 
-  /** A call of ours, left out of traces. Undefined when it fails or is late. */
-  async ask<T = Params>(target: Ref, method: string, params: Params = {}, timeout = 10_000): Promise<T | undefined> {
-    const call = { id: ++this.lastId, guid: target.guid, method, params, metadata: { internal: true } };
+  /** A call of ours, left out of traces unless it says so. Undefined when it fails or is late. */
+  async ask<T = Params>(
+    target: Ref,
+    method: string,
+    params: Params = {},
+    timeout = 10_000,
+    traced?: 'traced',
+  ): Promise<T | undefined> {
+    const call = { id: ++this.lastId, guid: target.guid, method, params, metadata: { internal: !traced } };
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<Reply>((resolve) => (timer = setTimeout(() => resolve({ error: {} }), timeout + 100)));
     const reply = await Promise.race([this.exchange(withTimeout(call, timeout)), late]);
     clearTimeout(timer);
     return reply.error ? undefined : ((reply.result ?? {}) as T);
+  }
+
+  /** Opens a context or a page, and keeps from the client the event that announces it. */
+  async askUnannounced(parent: Ref, method: string, event: string, params?: Params): Promise<Unannounced> {
+    const name = `${parent.guid} ${event}`;
+    let announcement: ServerMessage | undefined;
+    this.withheld.set(name, (message) => (announcement = message));
+    const result = await this.ask(parent, method, params, OPEN_MS);
+    this.withheld.delete(name);
+    return { result, announcement };
   }
 
   fromServer(message: ServerMessage): void {

@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { connect, createServer, type AddressInfo } from 'node:net';
+import { connect } from 'node:net';
 import { constants } from 'node:os';
 import { join, posix, sep } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { freePort } from '../../host/free-port.ts';
 import { machineFault, messageOf } from '../../model/errors.ts';
 import type { FileChanges, FileEntry } from '../../model/files.ts';
 import type { Container, ContainerProcess, SpawnOptions } from '../sandbox.ts';
@@ -25,14 +26,6 @@ export interface LocalContainerParts {
   ports: Map<number, Promise<number>>;
   /** Called once, when its processes have ended. */
   release(): Promise<void>;
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }
 
 export class LocalContainer implements Container {

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { machineFault } from '../../model/errors.ts';
+import { codeOf, machineFault } from '../../model/errors.ts';
 import type { FileChanges, FileEntry } from '../../model/files.ts';
 import { splitChanges } from '../paths.ts';
 import type { Container, ContainerProcess, SpawnOptions } from '../sandbox.ts';
@@ -8,6 +8,7 @@ import { ControlShells } from './control-shell.ts';
 import { connectThrough } from './forward.ts';
 import { spawnProcess } from './process.ts';
 import { listFiles, readFiles } from './read-files.ts';
+import { SpareExecs } from './spare-execs.ts';
 import type { Transport } from './transport.ts';
 import { removeFiles, writeFiles } from './write-files.ts';
 
@@ -21,6 +22,7 @@ done`;
 export class RemoteContainer implements Container {
   freeze?: Container['freeze'];
   private readonly shells = new Map<string | undefined, ControlShells>();
+  private readonly spares: SpareExecs;
   private tools?: string;
 
   constructor(
@@ -28,7 +30,9 @@ export class RemoteContainer implements Container {
     private readonly transport: Transport,
     /** Set where it may lack the right to make its own folders. */
     private readonly user?: string,
-  ) {}
+  ) {
+    this.spares = new SpareExecs(transport);
+  }
 
   resolve(path: string): string {
     return path;
@@ -39,7 +43,18 @@ export class RemoteContainer implements Container {
   }
 
   spawn(command: string | string[], options: SpawnOptions = {}): Promise<ContainerProcess> {
-    return spawnProcess(this.transport, this.control(options.user), command, options);
+    const [control, spare] = [this.control(options.user), this.spares.take(options)];
+    const afresh = (): Promise<ContainerProcess> => spawnProcess(this.transport, control, command, options);
+    if (!spare) return afresh();
+    return spawnProcess(spare, control, command, options).catch((error: unknown) => {
+      // An earlier command killed the shell while it waited.
+      if (codeOf(error) !== 'cannot-spawn') throw error;
+      return afresh();
+    });
+  }
+
+  async getReady(commands: number): Promise<void> {
+    await Promise.allSettled([this.spares.open(commands), this.probe()]);
   }
 
   async listFiles(folder: string, skip: string[] = []): Promise<Map<string, string>> {
@@ -75,6 +90,7 @@ export class RemoteContainer implements Container {
   async remove(): Promise<void> {
     const removed = this.transport.remove();
     for (const shells of this.shells.values()) shells.close();
+    this.spares.close();
     await removed;
   }
 

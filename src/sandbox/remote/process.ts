@@ -57,7 +57,7 @@ function withoutMarkers(source: Readable, markers: Markers, onMessage: (message:
 }
 
 export async function spawnProcess(
-  transport: Transport,
+  transport: Pick<Transport, 'exec' | 'causeOfLoss'>,
   control: ControlShells,
   command: string | string[],
   options: SpawnOptions,
