@@ -3,14 +3,16 @@ import { mkdtemp, open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { packageFile } from '../src/host/package-files.ts';
+import { growth } from './growth.ts';
 import { race, type Benchmark, type Figure } from './harness.ts';
+import { measuredCommand } from './peak-memory.ts';
 
 const BYTES = 2 ** 30;
+/** The check of growth ends at this size, so that it needs 4 GB of disk and not 20. */
+const MOST_BYTES = 2 * BYTES;
 const CODE = 'export function total(items: Item[]): number {\n  return sum(items.map((item) => item["price"]));\n}\n';
 const PEER = `const lines = require('readline').createInterface({ input: require('fs').createReadStream(process.argv[1]) });
   lines.on('line', (line) => JSON.parse(line));`;
-const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error("\\n"+process.resourceUsage().maxRSS))';
 
 /** Mostly short, with a long tail, as real outputs are. */
 function outputOf(turn: number): string {
@@ -74,44 +76,48 @@ async function writeLog(path: string, bytes: number, recordsOf: (count: number) 
   await file.close();
 }
 
-const benchmark: Benchmark = async () => {
-  const bytes = Number(process.env.TASK_REPLAY_IMPORT_BYTES ?? BYTES);
+const SHAPES = { 'one Claude Code session': claudeCodeTurn, 'many OpenHands runs': openHandsRun };
+
+async function measure(
+  shape: keyof typeof SHAPES,
+  bytes: number,
+): Promise<Record<'ratio' | 'time' | 'memory', Figure>> {
   const folder = await mkdtemp(join(tmpdir(), 'task-replay-bench-'));
-  const node = (...args: string[]): Promise<{ stderr: string }> =>
-    promisify(execFile)(process.execPath, args, { maxBuffer: 2 ** 28 });
-  const figures: Figure[] = [];
   try {
-    for (const [shape, recordsOf] of [
-      ['one Claude Code session', claudeCodeTurn],
-      ['many OpenHands runs', openHandsRun],
-    ] as const) {
-      const log = join(folder, 'log.jsonl');
-      await writeLog(log, bytes, recordsOf);
-      let [peakMb, round] = [0, 0];
-      const ours = async (): Promise<void> => {
-        const store = join(folder, 'stores', String(round++));
-        const { stderr } = await node(
-          '--import',
-          REPORT_MEMORY,
-          packageFile('dist', 'cli.js'),
-          'import',
-          log,
-          '--store',
-          store,
-          '--json',
-        );
-        peakMb = Math.max(peakMb, Number(stderr.trim().split('\n').at(-1)) / 1024);
-      };
-      const { ratio, detail } = await race(1, ours, () => node('-e', PEER, log));
-      await rm(join(folder, 'stores'), { recursive: true });
-      const name = `import ${Math.round(bytes / 2 ** 20)} MB of ${shape}`;
-      figures.push(
-        { name: `${name}, against reading and JSON.parse`, measured: ratio, unit: 'x', goal: { atMost: 3 }, detail },
-        { name: `${name}, peak memory`, measured: peakMb, unit: 'MB', goal: { atMost: 500 } },
-      );
-    }
+    const log = join(folder, 'log.jsonl');
+    await writeLog(log, bytes, SHAPES[shape]);
+    let peakMb = 0;
+    const { ratio, oursMs, detail } = await race(
+      1,
+      async () => ({ peakMb } = await measuredCommand('import', log, '--store', join(folder, 'store'), '--json')),
+      () => promisify(execFile)(process.execPath, ['-e', PEER, log]),
+    );
+    const name = `import ${Math.round(bytes / 2 ** 20)} MB of ${shape}`;
+    return {
+      ratio: {
+        name: `${name}, against reading and JSON.parse`,
+        measured: ratio,
+        unit: 'x',
+        goal: { atMost: 3 },
+        detail,
+      },
+      time: { name: `${name}, time`, measured: oursMs, unit: 'ms' },
+      memory: { name: `${name}, peak memory`, measured: peakMb, unit: 'MB', goal: { atMost: 500 } },
+    };
   } finally {
     await rm(folder, { recursive: true, force: true });
+  }
+}
+
+const benchmark: Benchmark = async (scale) => {
+  const bytes = Number(process.env.TASK_REPLAY_IMPORT_BYTES ?? (scale === 1 ? BYTES : MOST_BYTES));
+  const figures: Figure[] = [];
+  for (const shape of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
+    const { ratio, time, memory } = await measure(shape, bytes);
+    figures.push(ratio, memory);
+    if (scale === 1) continue;
+    const small = await measure(shape, bytes / scale);
+    figures.push(...growth([small.time, small.memory], [time, memory], scale));
   }
   return figures;
 };

@@ -1,4 +1,3 @@
-import { build } from 'esbuild';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
@@ -6,19 +5,34 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { chromium, type Page } from 'playwright-core';
-import { chromiumLaunchOptions, findChromium } from '../src/host/chromium.ts';
-import { packageFile } from '../src/host/package-files.ts';
+import type { Page } from 'playwright-core';
+import { launchBrowser } from '../scripts/rig/editor-window.ts';
+import { findChromium } from '../src/host/chromium.ts';
 import { messageOf } from '../src/model/errors.ts';
-import { race, type Benchmark, type Figure } from './harness.ts';
+import { Workbench } from '../test/support/workbench.ts';
+import { openingMs } from './editor-timing.ts';
+import { growth } from './growth.ts';
+import { median, race, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { measuredCommand } from './peak-memory.ts';
 import { serveRealApps } from './real-apps/install.ts';
 import { FIFTY_ACTIONS, record } from './real-apps/visits.ts';
 
+const ROUNDS = 3;
+const ACTIONS = FIFTY_ACTIONS.acts.length;
 const PLAYWRIGHT = join(dirname(createRequire(import.meta.url).resolve('playwright-core/package.json')), 'cli.js');
 
 async function node(folder: string, ...args: string[]): Promise<string> {
   const env = { ...process.env, PLAYWRIGHT_BROWSERS_PATH: join(folder, 'browsers') };
   return (await promisify(execFile)(process.execPath, args, { cwd: folder, env, maxBuffer: 2 ** 28 })).stdout;
+}
+
+/** Works out every state with the command line, and gives its peak memory. */
+async function allStates(trace: string, actions: number): Promise<number> {
+  const { stdout, peakMb } = await measuredCommand('state', trace, '--json');
+  const read = JSON.parse(stdout) as { actions: { state: string }[]; missing: string[] };
+  const whole = read.actions.filter(({ state }) => state.includes('todos')).length === actions;
+  if (!whole || read.missing.length > 0) throw new Error(`The states are incomplete. ${read.missing.join(' ')}`);
+  return peakMb;
 }
 
 /** Both are whole commands, each with its own start of Node and Chromium. */
@@ -31,81 +45,98 @@ async function stateSpeed(folder: string, trace: string): Promise<Figure> {
     await mkdir(dirname(expected), { recursive: true });
     await symlink(findChromium(), expected);
   }
-  const actions = FIFTY_ACTIONS.acts.length;
   const { oursMs, peerMs } = await race(
-    3,
-    async () => {
-      const output = await node(folder, packageFile('dist', 'cli.js'), 'state', trace, '--json');
-      const read = JSON.parse(output) as { actions: { state: string }[]; missing: string[] };
-      const whole = read.actions.filter(({ state }) => state.includes('todos')).length === actions;
-      if (!whole || read.missing.length > 0) throw new Error(`The states are incomplete. ${read.missing.join(' ')}`);
-    },
+    ROUNDS,
+    () => allStates(trace, ACTIONS),
     async () => {
       if (!(await snapshot()).includes('todos')) throw new Error('The peer gave no state.');
     },
   );
   return {
-    name: `state text of ${actions} actions, times faster an action than playwright trace snapshot`,
-    measured: peerMs / (oursMs / actions),
+    name: `state text of ${ACTIONS} actions, times faster an action than playwright trace snapshot`,
+    measured: peerMs / (oursMs / ACTIONS),
     unit: 'x',
     goal: { atLeast: 20 },
-    detail: `${(oursMs / actions).toFixed(0)} ms against ${peerMs.toFixed(0)} ms`,
+    detail: `${(oursMs / ACTIONS).toFixed(0)} ms against ${peerMs.toFixed(0)} ms`,
   };
 }
 
-/** Serves a trace's action list and first screenshot as a bare page, in place of the editor's webview. */
-const BARE_VIEWER = `
-  import { createServer } from 'node:http';
-  import { openTrace } from './src/trace/trace.ts';
-  const server = createServer(async (_, response) => {
-    const trace = await openTrace(process.argv[2]);
-    const picture = (await trace.screenshot(0)).bytes.toString('base64');
-    const rows = trace.actions.map(({ description }) => '<li role="treeitem">' + description).join('');
-    response.setHeader('content-type', 'text/html');
-    response.end('<link rel="icon" href="data:,"><img src="data:image/jpeg;base64,' + picture + '">' + rows);
-  }).listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port));`;
-
-async function untilFirstAction(page: Page, args: string[]): Promise<void> {
+async function traceViewer(page: Page, trace: string): Promise<void> {
   // The variable keeps Playwright's viewer from opening a browser of its own.
   const env = { ...process.env, PWTEST_UNDER_TEST: '1' };
-  const server = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const server = spawn(process.execPath, [PLAYWRIGHT, 'show-trace', '--host', '127.0.0.1', '--port', '0', trace], {
+    env,
+  });
   try {
     const [output] = await once(server.stdout, 'data');
     await page.goto(/http:\S+/.exec(String(output))?.[0] ?? '', { waitUntil: 'commit' });
-    await page.waitForFunction(() => document.querySelector('[role=treeitem]'));
+    await page.waitForFunction("document.querySelector('[role=treeitem]')");
   } finally {
     server.kill();
   }
 }
 
-async function openSpeed(folder: string, trace: string): Promise<Figure> {
-  const outfile = join(folder, 'viewer.cjs');
-  const stdin = { contents: BARE_VIEWER, resolveDir: packageFile() };
-  await build({ stdin, outfile, bundle: true, platform: 'node', external: ['playwright-core'], logLevel: 'error' });
-  const browser = await chromium.launch(chromiumLaunchOptions());
+async function openSpeed(editor: Workbench, trace: string): Promise<Figure> {
+  const page = await launchBrowser();
+  const [ours, peer]: [number[], number[]] = [[], []];
   try {
-    // One tab serves all rounds. Each has a new port, so nothing is cached for the next.
-    const page = await browser.newPage();
-    const { ratio, detail } = await race(
-      5,
-      () => untilFirstAction(page, [outfile, trace]),
-      () => untilFirstAction(page, [PLAYWRIGHT, 'show-trace', '--host', '127.0.0.1', '--port', '0', trace]),
-    );
-    const name = "opening a trace to its first action in a bare page, against Playwright's Trace Viewer";
-    return { name, measured: ratio, unit: 'x', goal: { atMost: 0.5 }, detail };
+    for (let round = 0; round < ROUNDS; round++) {
+      const { ms, view } = await openingMs(editor, editor.page.getByRole('treeitem', { name: 'trace.zip' }));
+      ours.push(ms);
+      // Our first state is still being worked out, which would slow the peer down.
+      await view.getByRole('group', { name: 'Browser state' }).waitFor();
+      peer.push(await timeMs(() => traceViewer(page, trace)));
+    }
   } finally {
-    await browser.close();
+    await page.context().browser()?.close();
   }
+  const detail = `${median(ours).toFixed(0)} ms against ${median(peer).toFixed(0)} ms`;
+  return {
+    name: "opening a trace in the editor, against Playwright's Trace Viewer",
+    measured: median(ours) / median(peer),
+    unit: 'x',
+    goal: { atMost: 0.5 },
+    detail,
+  };
 }
 
-const benchmark: Benchmark = async () => {
+async function costs(editor: Workbench, folder: string, name: string, actions: number): Promise<Figure[]> {
+  let peakMb = 0;
+  const statesMs = await timeMs(async () => (peakMb = await allStates(join(folder, name), actions)));
+  const openings: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const { ms, view } = await openingMs(editor, editor.page.getByRole('treeitem', { name }));
+    openings.push(ms);
+    await view.getByRole('group', { name: 'Browser state' }).waitFor();
+  }
+  return [
+    { name: `state text of ${actions} actions`, measured: statesMs, unit: 'ms' },
+    { name: 'its peak memory, without the browser', measured: peakMb, unit: 'MB' },
+    { name: 'opening that trace in the editor', measured: median(openings), unit: 'ms' },
+  ];
+}
+
+const benchmark: Benchmark = async (scale) => {
   const [folder, server] = await Promise.all([mkdtemp(join(tmpdir(), 'trace-bench-')), serveRealApps()]);
+  let editor: Workbench | undefined;
   try {
     const trace = join(folder, 'trace.zip');
     await record(FIFTY_ACTIONS, server.url, trace);
-    return [await stateSpeed(folder, trace), await openSpeed(folder, trace)];
+    if (scale === 1) {
+      const states = await stateSpeed(folder, trace);
+      editor = await Workbench.open({ folder });
+      return [states, await openSpeed(editor, trace)];
+    }
+    // Each visit starts with an empty list, so that the pages are as large as in the short trace.
+    const visit = [...FIFTY_ACTIONS.acts, (page: Page) => page.evaluate('localStorage.clear()')];
+    const acts = Array.from({ length: scale }, () => visit).flat();
+    await record({ ...FIFTY_ACTIONS, acts }, server.url, join(folder, 'trace-long.zip'));
+    editor = await Workbench.open({ folder });
+    const small = await costs(editor, folder, 'trace.zip', ACTIONS);
+    return growth(small, await costs(editor, folder, 'trace-long.zip', ACTIONS * scale), scale);
   } finally {
     server.close();
+    await editor?.close();
     await rm(folder, { recursive: true, force: true });
   }
 };

@@ -84,10 +84,12 @@ export type Step = z.infer<typeof Step>;
 /** A step with its place in the attempt, counted from 0. */
 export type IndexedStep = Step & { index: number };
 
+const AMOUNTS = Usage.keyof().options;
+
 export function addUsage(total: Usage, more: Usage | undefined): Usage {
   if (!more) return total;
   const sum = { ...total };
-  for (const key of Usage.keyof().options) {
+  for (const key of AMOUNTS) {
     const amount = more[key];
     if (amount !== undefined) sum[key] = (sum[key] ?? 0) + amount;
   }

@@ -150,7 +150,7 @@ export class AttemptReplay {
       }
     };
     const slice = await searchSlice(searched.call(this), query, {
-      text: ({ blob }) => piecesOf(blobs, blob),
+      text: ({ blob }) => piecesOf(blobs, blob, query),
       runs: (blob) => readRuns(blobs, blob),
       patch: (index) => this.patch(index),
     });

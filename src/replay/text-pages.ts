@@ -4,21 +4,25 @@ import type { Step } from '../model/step.ts';
 import type { TextPage } from '../model/text-page.ts';
 import type { BlobId } from '../model/text.ts';
 import { PAGE_BYTES, type Blobs } from '../store/blobs.ts';
+import { sieveFor } from './text-sieve.ts';
 
 /** A search's pages share this much, so that a match across the end of one is whole in the next. */
 const OVERLAP_BYTES = 4096;
 const LEAD_BYTES = 2000;
 
-async function* overlappingPages(blobs: Blobs, blob: BlobId): AsyncGenerator<TextPage> {
-  for (let page = await blobs.page(blob); ; page = await blobs.page(blob, page.end - OVERLAP_BYTES)) {
-    yield page;
+/** Goes through a long text with one page in memory at a time, and gives the pages that may hold the query. */
+async function* likelyPages(blobs: Blobs, blob: BlobId, query: string): AsyncGenerator<TextPage> {
+  const sieve = sieveFor(query);
+  for (let offset = 0; ;) {
+    const page = await blobs.page(blob, offset, sieve);
+    if (page.text) yield page;
     if (page.end >= page.size) return;
+    offset = page.end - OVERLAP_BYTES;
   }
 }
 
-/** All of a long text for a search, with one page in memory at a time. */
-export async function* piecesOf(blobs: Blobs, blob: BlobId): AsyncGenerator<string> {
-  for await (const { text } of overlappingPages(blobs, blob)) yield text;
+export async function* piecesOf(blobs: Blobs, blob: BlobId, query = ''): AsyncGenerator<string> {
+  for await (const { text } of likelyPages(blobs, blob, query)) yield text;
 }
 
 /** A page of a long text. With no offset it is the first, or the first that holds `find`. */
@@ -27,11 +31,12 @@ export async function textPage(
   blob: BlobId,
   { offset, find }: { offset?: number; find?: string },
 ): Promise<TextPage> {
-  return blobs.page(blob, offset ?? (find ? await offsetOf(blobs, blob, patternOf(find)) : 0));
+  return blobs.page(blob, offset ?? (find ? await offsetOf(blobs, blob, find) : 0));
 }
 
-async function offsetOf(blobs: Blobs, blob: BlobId, pattern: RegExp): Promise<number> {
-  for await (const { text, start } of overlappingPages(blobs, blob)) {
+async function offsetOf(blobs: Blobs, blob: BlobId, find: string): Promise<number> {
+  const pattern = patternOf(find);
+  for await (const { text, start } of likelyPages(blobs, blob, find)) {
     if (!pattern.test(withoutColours(text))) continue;
     // A match that a colour splits has no place in the coloured text, so its page starts where this one does.
     const found = start + Buffer.byteLength(text.slice(0, Math.max(0, text.search(pattern))));

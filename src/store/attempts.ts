@@ -7,6 +7,7 @@ import { AttemptHeader, JOURNAL_VERSION, type AttemptSummary } from '../model/at
 import { badInput, type Problem } from '../model/errors.ts';
 import { Summariser } from '../model/outline.ts';
 import { Step } from '../model/step.ts';
+import { LineBatch } from './journal-lines.ts';
 import { Journal } from './journal.ts';
 import { SummaryCache } from './summary-cache.ts';
 
@@ -20,7 +21,7 @@ export interface CreateOptions {
 }
 
 const ID = /^[a-z0-9][\w.-]{0,127}$/i;
-const BATCH_CHARACTERS = 2 ** 20;
+const HeaderUpdate = AttemptHeader.partial();
 
 /** Sorts by time, and reads well in a list: 20260131-0915-3fa9c2d1. */
 export function newId(): string {
@@ -65,19 +66,21 @@ export class Attempts {
       taskId: fields.taskId ?? fields.task?.id,
     });
     const summariser = new Summariser(header);
-    async function* batches(): AsyncGenerator<string> {
-      let batch = `${JSON.stringify({ type: 'attempt', formatVersion: JOURNAL_VERSION, header })}\n`;
+    async function* batches(): AsyncGenerator<Buffer> {
+      const batch = new LineBatch();
+      batch.add({ type: 'attempt', formatVersion: JOURNAL_VERSION, header });
       for await (const given of steps) {
         const step = options.trusted ? given : Step.parse({ ...given, index: undefined });
         summariser.add(step);
-        batch += `${JSON.stringify({ type: 'step', step })}\n`;
-        if (batch.length < BATCH_CHARACTERS) continue;
-        yield batch;
-        batch = '';
+        batch.add({ type: 'step', step });
+        if (batch.isFull) yield batch.take();
       }
-      const later = AttemptHeader.partial().parse(JSON.parse(JSON.stringify((await options.later?.()) ?? {})));
-      summariser.header = { ...header, ...later };
-      yield options.later ? `${batch}${JSON.stringify({ type: 'update', header: later })}\n` : batch;
+      if (options.later) {
+        const later = HeaderUpdate.parse(JSON.parse(JSON.stringify(await options.later())));
+        summariser.header = { ...header, ...later };
+        batch.add({ type: 'update', header: later });
+      }
+      yield batch.take();
     }
     await writeFileAtomically(this.pathOf(header.id), batches());
     return summariser.summary;

@@ -47,8 +47,8 @@ export class Blobs {
     });
   }
 
-  /** A page of a text that cuts no character. A negative offset counts from the end. */
-  async page(id: BlobId, offset = 0): Promise<TextPage> {
+  /** A page of a text that cuts no character. A negative offset counts from the end. One that fails the sieve has no text. */
+  async page(id: BlobId, offset = 0, sieve?: (bytes: Buffer) => boolean): Promise<TextPage> {
     // One turn of the event loop and a short blocking read cost a fifth of four trips through the thread pool.
     await setImmediate();
     const path = this.pathOf(id);
@@ -61,7 +61,8 @@ export class Blobs {
       let [from, to] = [0, Math.min(read, PAGE_BYTES)];
       while (from < Math.min(LONGEST_CHARACTER_BYTES - 1, to) && continuesCharacter(room[from])) from++;
       while (to < read && continuesCharacter(room[to])) to++;
-      return { text: room.toString('utf8', from, to), start: at + from, end: at + to, size };
+      const text = !sieve || sieve(room.subarray(from, to)) ? room.toString('utf8', from, to) : '';
+      return { text, start: at + from, end: at + to, size };
     } catch (error) {
       throw this.missing(id, error);
     } finally {

@@ -33,7 +33,10 @@ export class SummaryCache {
         if (!stats) continue;
         const [stamp, entry] = [`${stats.size}:${stats.mtimeMs}`, known.get(path)];
         try {
-          entries.set(path, entry?.stamp === stamp ? entry : { stamp, summary: await this.summarise(path, stats) });
+          entries.set(
+            path,
+            entry?.stamp === stamp ? entry : { stamp, summary: await this.summarise(path, stats, !!entry) },
+          );
         } catch (error) {
           onProblem?.({ path, message: messageOf(error) });
         }
@@ -44,11 +47,13 @@ export class SummaryCache {
     });
   }
 
-  private async summarise(path: string, stats: Stats): Promise<AttemptSummary> {
+  private async summarise(path: string, stats: Stats, hasChanged: boolean): Promise<AttemptSummary> {
     const followed = this.followed.get(path);
     const journal = followed ?? (await Journal.open(path));
     if (followed) await journal.refresh();
     else this.unsavedBytes += stats.size + OPEN_COST_BYTES;
+    // Following one keeps its outlines in memory, and most that have ended never change again.
+    if (journal.header.ending && !hasChanged) return journal.summary;
     this.followed.delete(path);
     this.followed.set(path, journal);
     if (this.followed.size > FOLLOWED_JOURNALS) this.followed.delete(this.followed.keys().next().value ?? '');

@@ -73,7 +73,6 @@ export function ComparedRuns({ other, name }: { other: string; name: string }): 
               return (
                 <div
                   {...attributes}
-                  key={at}
                   class="row"
                   role="option"
                   aria-posinset={at + 1}

@@ -105,7 +105,6 @@ export function FilesPane({ overview, index }: { overview: Overview; index: numb
           return (
             <div
               {...attributes}
-              key={row.path}
               class="row"
               role="treeitem"
               aria-level={row.depth + 1}
