@@ -60,5 +60,5 @@ test('steps of any length and script are written whole', async () => {
   const { header } = await store.attempts.create({ attempter: { type: 'agent' } }, steps);
   const read = [];
   for await (const { text } of (await store.attempts.open(header.id)).steps()) read.push(text);
-  expect(read.join() === texts.join()).toBe(true);
+  expect(JSON.stringify(read) === JSON.stringify(texts)).toBe(true);
 });
