@@ -1,5 +1,5 @@
-import { build, type BuildOptions, type BuildResult, type Plugin } from 'esbuild';
-import { chmod, cp, readdir, rm, writeFile } from 'node:fs/promises';
+import { build, transform, type BuildOptions, type BuildResult, type Plugin } from 'esbuild';
+import { cp, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageFile } from '../src/host/package-files.ts';
 import { licencesOf } from './licences.ts';
@@ -7,12 +7,11 @@ import { licencesOf } from './licences.ts';
 const root = packageFile();
 const dist = join(root, 'dist');
 
-// Bundled CommonJS libraries expect these three names.
-const COMMONJS_NAMES = [
-  "import { createRequire as __createRequire } from 'node:module';",
-  "import { fileURLToPath as __toPath } from 'node:url';",
-  "const require = __createRequire(import.meta.url), __filename = __toPath(import.meta.url), __dirname = __toPath(new URL('.', import.meta.url));",
-].join('');
+/** Awaited here, so that a command that stalls cannot exit with 0. */
+const CLI_LAUNCHER = `#!/usr/bin/env node
+import { createRequire } from 'node:module';
+await createRequire(import.meta.url)('./cli.cjs').finished;
+`;
 
 /** Half of zod is messages in other languages, which every command and view would parse as it starts. */
 const englishOnly: Plugin = {
@@ -38,9 +37,11 @@ async function filesBelow(folder: string): Promise<string[]> {
 }
 
 /** Split into chunks, so that a heavy library loads only when it is used. */
-const fronts = (): Promise<BuildResult> =>
-  build({
+async function fronts(): Promise<BuildResult> {
+  const result = await build({
     ...common,
+    write: false,
+    outExtension: { '.js': '.cjs' },
     entryPoints: { extension: 'src/extension/extension.ts', cli: 'src/cli/main.ts' },
     outdir: dist,
     chunkNames: 'chunks/[name]-[hash]',
@@ -56,8 +57,27 @@ const fronts = (): Promise<BuildResult> =>
     alias: Object.fromEntries(
       ['ssh2', '@grpc/grpc-js', '@grpc/proto-loader', 'protobufjs'].map((name) => [name, './scripts/empty-module.cjs']),
     ),
-    banner: { js: `#!/usr/bin/env node\n${COMMONJS_NAMES}` },
   });
+  await mkdir(join(dist, 'chunks'), { recursive: true });
+  await Promise.all(result.outputFiles.map(async ({ path, text }) => writeFile(path, await asCommonJs(text))));
+  await writeFile(join(dist, 'cli.js'), CLI_LAUNCHER, { mode: 0o755 });
+  return result;
+}
+
+/** esbuild splits only ES modules, and the editor loads each of those through another thread, several times slower. */
+async function asCommonJs(module: string): Promise<string> {
+  const { code } = await transform(module, {
+    format: 'cjs',
+    target: 'node20',
+    minifyWhitespace: true,
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__moduleUrl' },
+  });
+  const url = code.includes('__moduleUrl')
+    ? "const __moduleUrl=require('node:url').pathToFileURL(__filename).href;"
+    : '';
+  return `'use strict';${url}${code}`;
+}
 
 /** Each webview/NAME/main.tsx becomes dist/webview/NAME.js and NAME.css. */
 async function webviews(): Promise<BuildResult> {
@@ -95,4 +115,3 @@ await writeFile(
   join(dist, 'THIRD-PARTY-LICENSES.txt'),
   await licencesOf(results.flatMap(({ metafile }) => metafile ?? [])),
 );
-await chmod(join(dist, 'cli.js'), 0o755);

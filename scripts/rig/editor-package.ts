@@ -12,7 +12,7 @@ interface Manifest {
 
 /** Packs a copy of the project, since vsce refuses a package.json with "files" beside a .vscodeignore. */
 export async function makeVsix(path: string): Promise<void> {
-  if (!existsSync(packageFile('dist', 'extension.js'))) throw new Error('dist is not built. Run: npm run build');
+  if (!existsSync(packageFile('dist', 'extension.cjs'))) throw new Error('dist is not built. Run: npm run build');
   const manifest = JSON.parse(await readFile(packageFile('package.json'), 'utf8')) as Manifest;
   // Playwright cannot be bundled, so its packages ship as files.
   const libraries = Object.keys(manifest.dependencies).map((name) => join('node_modules', name));
