@@ -1,5 +1,5 @@
 import type { Grading, TestResult } from '../model/grading.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import type { Setback } from './app-run.ts';
 import type { RunnerReport } from './runner-report.ts';
 

@@ -1,7 +1,7 @@
 import type { AttemptSummary } from './attempt.ts';
 import type { Grading } from './grading.ts';
 import type { Step } from './step.ts';
-import { plural } from './text.ts';
+import { plural } from './wording.ts';
 
 const CAUSES = {
   patch: 'The patch does not apply.',

@@ -17,13 +17,4 @@ export function headOf(text: Text | undefined): string {
   return typeof text === 'object' ? text.head : (text ?? '');
 }
 
-/** Keeps both ends, where a command says what it does and how it ended. */
-export function cutMiddle(text: string, maxLength: number): string {
-  if (text.length <= maxLength) return text;
-  const half = Math.floor(maxLength / 2);
-  const [start, end] = [text.slice(0, half), text.slice(text.length - half)];
-  const cut = `\n[${text.length - 2 * half} characters cut]\n`;
-  return start.replace(/[\ud800-\udbff]$/, '') + cut + end.replace(/^[\udc00-\udfff]/, '');
-}
-
-export { dollars, plural } from './wording.ts';
+export { cutMiddle, dollars, plural } from './wording.ts';

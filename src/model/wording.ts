@@ -1,4 +1,4 @@
-// These import nothing, so the extension can use them as it activates.
+// These import nothing, so the extension can use them as it activates, and a test runner as it starts.
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
@@ -16,4 +16,13 @@ export function shortTitle(title: string): string {
     /\$\d|\b(hold|pay|paid|due|a?waiting)/i.test(note) ? '' : note,
   );
   return (kept + title.slice(notes.length)).trim() || title;
+}
+
+/** Keeps both ends, where a command says what it does and how it ended. */
+export function cutMiddle(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const half = Math.floor(maxLength / 2);
+  const [start, end] = [text.slice(0, half), text.slice(text.length - half)];
+  const cut = `\n[${text.length - 2 * half} characters cut]\n`;
+  return start.replace(/[\ud800-\udbff]$/, '') + cut + end.replace(/^[\udc00-\udfff]/, '');
 }

@@ -1,6 +1,6 @@
 import type { FullConfig, Location, Reporter, Suite, TestCase, TestError, TestResult } from '@playwright/test/reporter';
 import { relative, sep } from 'node:path';
-import { cutMiddle } from '../../../src/model/text.ts';
+import { cutMiddle } from '../../../src/model/wording.ts';
 import type { TestOutcome, TestOutline } from '../messages.ts';
 import { report, TESTS_FOLDER } from '../run-folder.ts';
 

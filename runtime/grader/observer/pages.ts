@@ -1,5 +1,5 @@
 import type { BrowserAction } from '../../../src/model/browser.ts';
-import { cutMiddle } from '../../../src/model/text.ts';
+import { cutMiddle } from '../../../src/model/wording.ts';
 import {
   ancestor,
   evaluated,
