@@ -10,6 +10,9 @@ export const CasesField = z
     ),
     outputs: z.array(z.string().min(1)).describe('Files that "run" must leave in $CASE_OUTPUT.').optional(),
     script: words('A command, run in the grader\'s folder, that writes {"score": 0 to 100} to $CASE_RESULT.'),
+    service: words(
+      "A command, run in the grader's folder, that serves on $PORT while a case runs. The delivery gets $CASE_SERVICE.",
+    ),
     rubric: words('A weighted rubric for a model judge, relative to the grader\'s folder, such as "rubric.md".'),
     seconds: z
       .number()

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ModelSettings } from './agent.ts';
+import { ModelSettings } from './agent.ts';
 import { Usage } from './step.ts';
 
 /** The `event` of a step that used up one run of the visible cases. */
@@ -44,12 +44,16 @@ export const CaseResult = z.looseObject({
 });
 export type CaseResult = z.infer<typeof CaseResult>;
 
-export interface JudgeSettings extends ModelSettings {
+export const JudgeSettings = ModelSettings.extend({
   /** How often each case is judged. */
-  repeats?: number;
-  /** Whether the judge is given the pictures among the outputs. */
-  images?: boolean;
-}
+  repeats: z.number().optional(),
+  /** Whether the judge is given pictures. */
+  images: z.boolean().optional(),
+});
+export type JudgeSettings = z.infer<typeof JudgeSettings>;
+
+/** The models that scoring a task calls. */
+export type ModelsWanted = Record<'judge' | 'delivery', boolean>;
 
 export const Spread = z.object({ mean: z.number(), low: z.number(), high: z.number() });
 export type Spread = z.infer<typeof Spread>;

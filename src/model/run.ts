@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AgentSettings } from './agent.ts';
+import { AgentSettings, ModelSettings } from './agent.ts';
+import { JudgeSettings } from './cases.ts';
 import { Verdict } from './grading.ts';
 import { Usage } from './step.ts';
 import { SandboxKind, TaskInfo } from './task.ts';
@@ -38,6 +39,8 @@ export const Manifest = z.looseObject({
   attempts: z.number(),
   entries: z.array(Entry),
   tasks: z.array(ManifestTask),
+  /** Where a task's cases call them: the judge, and the model of a delivery that is itself an agent. */
+  caseModels: z.object({ judge: JudgeSettings.optional(), delivery: ModelSettings.optional() }).optional(),
 });
 export type Manifest = z.infer<typeof Manifest>;
 

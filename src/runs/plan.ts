@@ -2,6 +2,8 @@ import { basename } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { assertPriced, openAgent } from '../agent/agent.ts';
+import { fixCaseModels } from '../cases/run-models.ts';
+import type { TaskContext } from '../environment/environment.ts';
 import { SWE_LANCER } from '../formats/swe-lancer/issue-folder.ts';
 import { loadTask } from '../formats/tasks.ts';
 import { parseJson } from '../formats/trajectories/json.ts';
@@ -10,6 +12,7 @@ import { VERSION } from '../host/package-files.ts';
 import { readTextFile } from '../host/text-file.ts';
 import type { ModelAccess } from '../llm/open-model.ts';
 import { AgentSettings, type AgentOptions } from '../model/agent.ts';
+import type { ModelsWanted } from '../model/cases.ts';
 import { badInput } from '../model/errors.ts';
 import { RUN_VERSION, type Entry, type Manifest, type ManifestTask, type RepeatRule } from '../model/run.ts';
 import type { SandboxKind, TaskInfo } from '../model/task.ts';
@@ -30,10 +33,11 @@ export interface RunRequest extends Partial<RepeatRule> {
   attempts?: number;
   name?: string;
   maxTotalCost?: number;
+  caseModels?: TaskContext['caseModels'];
 }
 
 /** A run that has been checked and not yet stored. */
-export interface Plan extends Pick<Manifest, 'name' | 'attempts' | 'entries' | 'tasks'> {
+export interface Plan extends Pick<Manifest, 'name' | 'attempts' | 'entries' | 'tasks' | 'caseModels'> {
   patches: Map<string, Uint8Array>;
   /** The most that any of its tasks needs. */
   memoryMb: number;
@@ -64,20 +68,23 @@ export async function planRun(request: RunRequest, access: ModelAccess = {}, { s
   if (request.maxTotalCost !== undefined) await assertCostIsKnown(entries);
 
   let memoryMb = 0;
+  const wanted: ModelsWanted[] = [];
   const tasks = await pLimit(8).map(request.tasks, async (info): Promise<ManifestTask> => {
     signal?.throwIfAborted();
     const task = await loadTask(info);
     const [hashes, needs] = [await task.hashes(), await memoryOf(task)];
     memoryMb = Math.max(memoryMb, needs);
+    if (task.cases?.models) wanted.push(task.cases.models);
     return { ...info, taskHash: hashes.task, graderHash: hashes.grader, rule: ruleFor(info, request) };
   });
-  return { name, attempts, entries: withDistinctLabels(entries), tasks, patches, memoryMb };
+  const caseModels = await fixCaseModels(request, wanted);
+  return { name, attempts, entries: withDistinctLabels(entries), tasks, patches, memoryMb, caseModels };
 }
 
 export function createRun(store: Store, plan: Plan, sandbox: SandboxKind): Promise<Ledger> {
-  const { name, attempts, entries, tasks, patches } = plan;
+  const { name, attempts, entries, tasks, patches, caseModels } = plan;
   const stamp = { formatVersion: RUN_VERSION, id: newId(), createdAt: new Date().toISOString(), version: VERSION };
-  return Ledger.create(store, { ...stamp, name, sandbox, attempts, entries, tasks }, patches);
+  return Ledger.create(store, { ...stamp, name, sandbox, attempts, entries, tasks, caseModels }, patches);
 }
 
 /** SWE-Lancer counts any pass in three tries of a fix task's test. */

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { readRecipe } from '../../src/formats/agentswe/recipe.ts';
+import { parseRegistry } from '../../src/formats/agentswe/registry.ts';
 import { findTasks, resolveTask } from '../../src/formats/tasks.ts';
 import { readJudgement } from '../../src/grader/cases/judge.ts';
 import { literalsOf } from '../../src/grader/cases/literals.ts';
@@ -8,7 +10,8 @@ import { parseRubric } from '../../src/grader/cases/rubric.ts';
 import { gapClosed, meanScore } from '../../src/model/cases.ts';
 import { codeOf } from '../../src/model/errors.ts';
 import { folderWith } from '../support/files.ts';
-import { agentSweFiles, judgement, RUBRIC, shellTask } from './support.ts';
+import { agentSweFiles } from './agentswe.ts';
+import { judgement, RUBRIC, shellTask } from './support.ts';
 
 const rubric = parseRubric(RUBRIC, 'rubric.md');
 
@@ -75,8 +78,14 @@ test("AgentSWE's three families are listed, and doctor is told what those that d
   const host = { host_tools: ['git', 'no-such-tool'], disk_gb: 1e9 };
   const root = await folderWith({
     ...agentSweFiles('made', 'creation'),
-    ...agentSweFiles('edited', 'editing', { host, images: ['edit-image'] }),
+    ...agentSweFiles(
+      'edited',
+      'editing',
+      { host, images: ['edit-image'] },
+      { 'lang/en-backtranslation/input/01_goal.md': 'In English.' },
+    ),
     ...agentSweFiles('tuned', 'optimization', { services: ['search'] }),
+    'home/state/setup.json': JSON.stringify({ tasks: { tuned: { at: 'noon' } } }),
     'tasks/creation/cut/task.json': '{"family": "creation", "id',
   });
   const { tasks, problems } = await findTasks([root]);
@@ -88,9 +97,49 @@ test("AgentSWE's three families are listed, and doctor is told what those that d
   expect(problems).toEqual([
     { path: join(root, 'tasks/creation/cut/task.json'), message: expect.stringMatching(/not JSON/) },
   ]);
+  vi.stubEnv('AGENTSWE_HOME', join(root, 'home'));
+  onTestFinished(() => void vi.unstubAllEnvs());
   const lacking = async (id: string) =>
     (await (await resolveTask(`${root}#${id}`)).needs!()).checks!.filter(({ ok }) => !ok).map(({ name }) => name);
-  expect(await lacking('edited')).toEqual(['no-such-tool', 'disk', 'product', 'images', 'models']);
+  expect(await lacking('edited')).toEqual(['no-such-tool', 'disk', 'set-up', 'models']);
   expect(await lacking('tuned')).toEqual(['models', 'services']);
   expect((await resolveTask(`${root}#made`)).issue.markdown).toMatch(/^First document\.\n\nSecond document\./);
+  expect((await resolveTask(`${root}#edited`)).issue.markdown).toBe('In English.\n\nSecond document.');
+});
+
+test("an AgentSWE environment's recipe has its downloads, its browsers' folder, and the paths that validators name", async () => {
+  const prefix = '/opt/agentswe/benchmark/envs/made-v2';
+  const download = {
+    name: 'tool.zst',
+    url: 'https://example.test/tool.zst',
+    sha256: 'a'.repeat(64),
+    build_arg: 'TOOL',
+  };
+  const recipeOf = async (env: object, images: string[] = []) =>
+    readRecipe(
+      await folderWith({
+        'env.json': JSON.stringify(env),
+        'conda-explicit.txt': '@EXPLICIT\n',
+        'requirements.lock': '# Nothing.\n',
+        'post-build.sh': 'PLAYWRIGHT_BROWSERS_PATH="$PREFIX/.cache/browsers" install',
+      }),
+      'Use `/opt/agentswe/benchmark/older/envs/made-v4`.',
+      parseRegistry(JSON.stringify({ id: 'made', family: 'creation', title: '', runner: '', images }), 'task.json'),
+    );
+  const { steps, variables } = await recipeOf({ mount: prefix, downloads: [download] }, ['pptx-libreoffice']);
+  expect(variables.PLAYWRIGHT_BROWSERS_PATH).toBe(`${prefix}/.cache/browsers`);
+  const commands = Object.fromEntries(steps.map(({ purpose, command }) => [purpose, command.replaceAll("'", '')]));
+  expect(commands).not.toHaveProperty(['install requirements.lock']);
+  expect(commands).toMatchObject({
+    'install Debian packages': expect.stringMatching(/ libreoffice-impress$/),
+    'download tool.zst': expect.stringContaining(`${download.sha256}  /spec/downloads/tool.zst | sha256sum -c`),
+    'run post-build.sh': expect.stringContaining('TOOL=file:///spec/downloads/tool.zst bash'),
+  });
+  for (const link of [
+    `${prefix} /opt/agentswe/benchmark/older/envs/made-v4`,
+    `${prefix} /opt/agentswe-trusted-runtime`,
+    'grader/evaluator /evaluator',
+  ])
+    expect(commands['link its paths']).toContain(link);
+  await expect(recipeOf({ downloads: [{ ...download, name: '../x' }] })).rejects.toThrow(/env\.json cannot be read/);
 });

@@ -17,7 +17,8 @@ import { Conversation } from '../conversation.ts';
 import { givePrompt } from '../give-prompt.ts';
 import { AgentLog } from './agent-log.ts';
 import { relay, relayVariables, type Relayed } from '../../grader/relay/relay.ts';
-import { AGENT_FOLDER, openTunnel, refuse, type Tunnel } from '../../grader/relay/tunnel.ts';
+import { openTunnel, refuse, type Tunnel } from '../../grader/relay/tunnel.ts';
+import { AGENT_FOLDER } from '../../grader/relay/listener.ts';
 
 const MANNERS = {
   userTool: 'Run the command user-tool',

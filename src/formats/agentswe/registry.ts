@@ -20,6 +20,7 @@ const Registry = z.object({
   roles: names,
   services: names,
   images: names,
+  envs: names,
   host: z
     .object({
       cgroup_v2: z.boolean().optional(),
@@ -27,9 +28,16 @@ const Registry = z.object({
       kvm: z.boolean().optional(),
       host_tools: names,
       disk_gb: z.number().optional(),
+      egress: z.string().optional(),
     })
     .prefault({}),
   upstream: z.object({ repo: z.string().nullish() }).nullish().catch(undefined),
+  runner_config: z
+    .object({
+      pull_images: z.array(z.object({ ref: z.string() })).catch([]),
+      assets: z.object({ files: z.array(z.object({ size: z.number().catch(0) })) }).catch({ files: [] }),
+    })
+    .catch({ pull_images: [], assets: { files: [] } }),
   protocol: z
     .object({
       case_timeout_sec: z.number().positive().max(86_400).default(600),
@@ -40,9 +48,6 @@ const Registry = z.object({
     .prefault({}),
 });
 export type Registry = z.infer<typeof Registry>;
-
-/** Their own harness serves an app beside the delivery while a case runs. */
-const NEED_A_FIXTURE = ['authorized-vulnerability-validation', 'desktop-gui-automation'];
 
 export function isRegistry(text: string): boolean {
   return /"family"\s*:\s*"(creation|editing|optimization)"/.test(text) && !text.includes('"formatVersion"');
@@ -57,11 +62,11 @@ export function parseRegistry(text: string, path: string): Registry {
   }
 }
 
-function whyNot({ id, family, runner }: Registry): string | undefined {
+function whyNot({ family, runner }: Registry): string | undefined {
   const way = `Run it with AgentSWE's own ${runner}; doctor lists what it needs.`;
   if (family === 'editing') return `An Editing task builds a pinned product in AgentSWE's own images. ${way}`;
   if (family === 'optimization') return `An Optimization task is scored by its source benchmark's harness. ${way}`;
-  return NEED_A_FIXTURE.includes(id) ? `Its cases need an app that AgentSWE's harness serves. ${way}` : undefined;
+  return undefined;
 }
 
 export function infoOf(folder: string, registry: Registry): TaskInfo {

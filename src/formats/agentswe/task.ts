@@ -16,9 +16,9 @@ import type { TaskInfo } from '../../model/task.ts';
 import { casesIn, environmentWithCases, hashFiles, snapshotWithCases } from '../cases-task/case-folders.ts';
 import type { Task } from '../task-format.ts';
 import { environmentOf } from './environment.ts';
-import { needsOf, serviceWarnings } from './needs.ts';
+import { evaluatorFiles, serviceOf, validatorOf } from './evaluator.ts';
+import { modelsOf, needsOf, serviceWarnings } from './needs.ts';
 import type { Registry } from './registry.ts';
-import { evaluatorFiles, validatorOf } from './validator.ts';
 
 const RUN = 'python3 run_agent.py --input "$CASE_INPUT/input.md" --output "$CASE_OUTPUT"';
 const PASS_SCORE = 60;
@@ -39,11 +39,14 @@ const DIFFERENCES = `# How this task runs here
 - While a case runs, the one model that can be reached is at \`$OPENAI_BASE_URL\`, with the key \`$OPENAI_API_KEY\`. Use these in place of the addresses above.`;
 const NO_VALIDATOR = "The task's own validator was not found, so the judge has only the outputs to go by.";
 
-/** The numbered documents, in order. */
+/** The numbered documents, in order. An Editing task's English ones stand in place of those in its tree. */
 async function instructionOf(folder: string): Promise<string[]> {
-  const input = ['benchmark', 'tree'].map((name) => join(folder, name, 'input')).find((path) => existsSync(path));
-  const names = input ? (await readdir(input)).filter((name) => /^\d.*\.md$/.test(name)).sort() : [];
-  return Promise.all(names.map(async (name) => (await readTextFile(join(input ?? '', name))).trim()));
+  const paths = new Map<string, string>();
+  for (const input of ['benchmark', 'tree', 'lang/en-backtranslation'].map((name) => join(folder, name, 'input')))
+    for (const name of await readdir(input).catch(() => []))
+      if (/^\d.*\.md$/.test(name)) paths.set(name, join(input, name));
+  const ordered = [...paths].sort(([a], [b]) => (a < b ? -1 : 1));
+  return Promise.all(ordered.map(async ([, path]) => (await readTextFile(path)).trim()));
 }
 
 async function casesOfSet(folder: string, set: Case['set'], ids: string[] | undefined): Promise<Case[]> {
@@ -62,7 +65,7 @@ export async function agentSweTask(info: TaskInfo, registry: Registry): Promise<
     hidden: { grader: async () => [] },
     isolationGaps: [],
     hashes: async () => ({ task: hashOf([registry, documents]), grader: hashOf(registry) }),
-    needs: () => needsOf(info, registry),
+    needs: () => needsOf(registry),
     solution: async () => undefined,
     snapshot: refuse,
     environment: refuse,
@@ -77,20 +80,19 @@ async function creationTask(listed: Task, registry: Registry, issue: string): Pr
   const heldOut = await casesOfSet(at('test_cases'), 'held-out', protocol.heldout_cases);
   const cases = [...(await casesOfSet(at('dev_cases'), 'visible', protocol.dev_cases)), ...heldOut];
   const rubric = await readRubric(at('evaluator', 'rubric.md'));
+  const models = modelsOf(registry);
   const environment: Task['environment'] = async (context) =>
-    environmentWithCases(context, cases, await environmentOf(context, folder, issue, registry.host.host_tools));
+    environmentWithCases(context, cases, await environmentOf(context, folder, issue, registry));
   const specOf = async (context: TaskContext): Promise<CasesSpec> => {
-    const script = validatorOf(
-      await evaluatorFiles(folder),
-      heldOut.map(({ id }) => id),
-    );
-    const model = registry.roles.includes('runtime') ? BUDGET : undefined;
+    const [files, heldOutIds] = [await evaluatorFiles(folder), heldOut.map(({ id }) => id)];
+    const [script, service] = [validatorOf(files, heldOutIds), serviceOf(files, heldOutIds)];
+    const model = models.delivery ? BUDGET : undefined;
     return {
       environment: await environment(context),
       cases,
       issue,
       passScore: PASS_SCORE,
-      subject: { program: { run: RUN, seconds: protocol.case_timeout_sec, model, script, rubric } },
+      subject: { program: { run: RUN, seconds: protocol.case_timeout_sec, model, script, service, rubric } },
       warnings: [...serviceWarnings(registry), ...(script ? [] : [NO_VALIDATOR])],
     };
   };
@@ -114,6 +116,7 @@ async function creationTask(listed: Task, registry: Registry, issue: string): Pr
     grade: async (context, delivery) => gradeCases(context, await specOf(context), delivery),
     cases: {
       visibleRuns: protocol.max_dev_rounds,
+      models,
       all: cases.map(({ id, set }) => ({ id, set })),
       runVisible: async (context, delivery) => runCases(context, await specOf(context), delivery, 'visible'),
     },

@@ -32,6 +32,7 @@ export async function withCases(base: Task, layout: TaskLayout, field: CasesFiel
   const scriptFiles = async (): ReturnType<typeof readTestFolder> =>
     (await readTestFolder(grader)).filter(({ path }) => !/^(visible|held-out)\//i.test(path));
 
+  const models = { judge: Boolean(rubric), delivery: Boolean(field.model) };
   const hashes: Task['hashes'] = async () => {
     const known = await base.hashes();
     return { ...known, grader: hashOf([known.grader, field]) };
@@ -54,6 +55,7 @@ export async function withCases(base: Task, layout: TaskLayout, field: CasesFiel
             outputs: field.outputs,
             model: field.model,
             script: field.script ? { command: field.script, files: scriptFiles } : undefined,
+            service: field.service ? { start: field.service, files: scriptFiles } : undefined,
             rubric,
           },
         }
@@ -71,8 +73,7 @@ export async function withCases(base: Task, layout: TaskLayout, field: CasesFiel
     snapshot: async (context) => snapshotWithCases(context, cases, await base.snapshot(context)),
     async needs() {
       const known = await base.needs?.();
-      const models = await modelChecks({ judge: Boolean(rubric), delivery: Boolean(field.model) });
-      return { ...known, checks: [...(known?.checks ?? []), ...models] };
+      return { ...known, checks: [...(known?.checks ?? []), ...(await modelChecks(models))] };
     },
     grade: async (context, delivery) => gradeCases(context, await specOf(context), delivery),
     // With no script of its own, the simulated user would follow the held-out cases.
@@ -80,6 +81,7 @@ export async function withCases(base: Task, layout: TaskLayout, field: CasesFiel
     warm: undefined,
     cases: {
       visibleRuns: visible.length > 0 ? visibleRuns : 0,
+      models,
       all: cases.map(({ id, set }) => ({ id, set })),
       runVisible: async (context, delivery) => runCases(context, await specOf(context), delivery, 'visible'),
     },
@@ -91,7 +93,7 @@ function faultIn({ file, grader }: TaskLayout, field: CasesField, heldOut: numbe
   if (heldOut === 0) return `needs a held-out case. Put a folder for each in ${join(grader, 'held-out')}.`;
   if (field.run)
     return (field.script ?? field.rubric) ? undefined : 'has nothing to score with. Add "script" or "rubric".';
-  const stray = (['script', 'rubric', 'outputs', 'model', 'seconds'] as const).find(
+  const stray = (['script', 'service', 'rubric', 'outputs', 'model', 'seconds'] as const).find(
     (name) => field[name] !== undefined,
   );
   if (stray) return `has "${stray}", which goes with "run". Add that.`;

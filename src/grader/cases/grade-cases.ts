@@ -4,10 +4,11 @@ import { writeFileAtomically } from '../../host/durable-file.ts';
 import { hashOf } from '../../host/hash.ts';
 import { describeCase, gapClosed, GATE_WORDS, meanScore, scoreText, type CaseResult } from '../../model/cases.ts';
 import type { Grading } from '../../model/grading.ts';
+import { dollars } from '../../model/text.ts';
 import type { Delivery } from '../delivery.ts';
-import { modelsFor } from './models.ts';
+import { modelsFor, modelsWantedBy } from './models.ts';
 import { runCases } from './run-cases.ts';
-import type { CasesSpec } from './spec.ts';
+import type { CasesSpec, Program } from './spec.ts';
 
 const STARTER: Delivery = { changes: { remove: [], write: [] } };
 /** A mean of fractions may fall a hair short of the score that it is. */
@@ -29,7 +30,11 @@ export async function gradeCases(context: TaskContext, spec: CasesSpec, delivery
     starter,
     gapClosed: score === undefined || starter === undefined ? undefined : gapClosed(score, starter),
   };
-  const warnings = [...spec.environment.warnings, ...(spec.warnings ?? [])];
+  const warnings = [
+    ...spec.environment.warnings,
+    ...(spec.warnings ?? []),
+    ...unpriced(spec, [...visible, ...heldOut]),
+  ];
   const log = ['Visible cases', ...visible.map(describeCase), '', 'Held-out cases', ...heldOut.map(describeCase)];
   return {
     ...verdictOf(spec, heldOut, scores),
@@ -41,6 +46,17 @@ export async function gradeCases(context: TaskContext, spec: CasesSpec, delivery
     ...(warnings.length > 0 && { warnings }),
     log: await context.store.blobs.putText(log.join('\n')),
   };
+}
+
+function programOf({ subject }: CasesSpec): Partial<Program> {
+  return 'program' in subject ? subject.program : {};
+}
+
+function unpriced(spec: CasesSpec, results: CaseResult[]): string[] {
+  const budget = programOf(spec).model?.costUsd;
+  const isBlind = results.some(({ spent }) => spent?.inputTokens !== undefined && spent.costUsd === undefined);
+  if (budget === undefined || !isBlind) return [];
+  return [`The delivery's model has no known price, so its budget of ${dollars(budget)} did not hold. Give its price.`];
 }
 
 function verdictOf(
@@ -68,7 +84,7 @@ function verdictOf(
 
 /** Measured once for each task, image and model, so that all deliveries are set against the same number. */
 async function starterScore(context: TaskContext, spec: CasesSpec, known?: number): Promise<number | undefined> {
-  const { judge, delivery } = await modelsFor(context, 'program' in spec.subject ? spec.subject.program : {});
+  const { judge, delivery } = await modelsFor(context, modelsWantedBy(programOf(spec)));
   const key = hashOf([spec.starterKey, spec.environment.container.image.id, judge, delivery]);
   const path = context.store.cachePath('starter-scores', key);
   const stored = Number.parseFloat(await readFile(path, 'utf8').catch(() => ''));

@@ -1,7 +1,7 @@
 import type { CaseModels, TaskContext } from '../../environment/environment.ts';
 import { endpointOf } from '../../llm/endpoint.ts';
 import type { ModelSettings } from '../../model/agent.ts';
-import type { JudgeSettings } from '../../model/cases.ts';
+import type { JudgeSettings, ModelsWanted } from '../../model/cases.ts';
 import { tried, type Check } from '../../model/check.ts';
 import { badInput, machineFault } from '../../model/errors.ts';
 import type { Program } from './spec.ts';
@@ -9,10 +9,13 @@ import type { Program } from './spec.ts';
 const MOST_REPEATS = 20;
 
 function fromVariables(prefix: string): ModelSettings | undefined {
-  const [model, baseUrl, keyVariable] = ['MODEL', 'BASE_URL', 'KEY_VARIABLE'].map(
+  const [model, baseUrl, keyVariable, price] = ['MODEL', 'BASE_URL', 'KEY_VARIABLE', 'PRICE'].map(
     (name) => process.env[`${prefix}_${name}`]?.trim() || undefined,
   );
-  return model ? { model, baseUrl, keyVariable } : undefined;
+  if (!model || !price) return model ? { model, baseUrl, keyVariable } : undefined;
+  const [, input, output] = /^(\d*\.?\d+) *, *(\d*\.?\d+)$/.exec(price) ?? [];
+  if (input) return { model, baseUrl, keyVariable, price: { input: Number(input), output: Number(output) } };
+  throw badInput('usage', `${prefix}_PRICE must be dollars for a million tokens in and out, such as 2.5,10.`);
 }
 
 function missing(role: string, prefix: string, setting: string): never {
@@ -25,7 +28,10 @@ function judgeOf({ judge }: CaseModels): JudgeSettings {
   const named = judge ?? fromVariables('TASK_REPLAY_JUDGE') ?? missing('a judge', 'TASK_REPLAY_JUDGE', 'judge');
   const settings = { repeats: Number(repeats || 1), images: images === '1', ...named };
   if (Number.isInteger(settings.repeats) && settings.repeats >= 1 && settings.repeats <= MOST_REPEATS) return settings;
-  throw badInput('usage', `The judge's repeats must be from 1 to ${MOST_REPEATS}. Check TASK_REPLAY_JUDGE_REPEATS.`);
+  throw badInput(
+    'usage',
+    `The judge's repeats must be from 1 to ${MOST_REPEATS}. Check ${judge ? 'taskReplay.cases.judge' : 'TASK_REPLAY_JUDGE_REPEATS'}.`,
+  );
 }
 
 function deliveryModelOf({ delivery }: CaseModels): ModelSettings {
@@ -33,16 +39,25 @@ function deliveryModelOf({ delivery }: CaseModels): ModelSettings {
   return delivery ?? fromVariables(prefix) ?? missing('a model for the delivery to call', prefix, 'deliveryModel');
 }
 
-type Wants = Pick<Program, 'rubric' | 'model'>;
+export function modelsWantedBy({ rubric, model }: Partial<Program>): ModelsWanted {
+  return { judge: Boolean(rubric), delivery: Boolean(model) };
+}
 
-/** Just the models that the task needs: the front's, or else the environment's. */
-export async function modelsFor(context: TaskContext, { rubric, model }: Wants): Promise<CaseModels> {
-  const given = (await context.caseModels?.()) ?? {};
-  return { access: given.access, judge: rubric && judgeOf(given), delivery: model && deliveryModelOf(given) };
+/** Just the models that are wanted: the front's, or else the environment's. */
+export async function modelsFor(
+  { caseModels }: Pick<TaskContext, 'caseModels'>,
+  { judge, delivery }: ModelsWanted,
+): Promise<CaseModels> {
+  const given = (await caseModels?.()) ?? {};
+  return {
+    access: given.access,
+    judge: judge ? judgeOf(given) : undefined,
+    delivery: delivery ? deliveryModelOf(given) : undefined,
+  };
 }
 
 /** For doctor, which sees the environment's variables and calls nothing. */
-export function modelChecks(wants: { judge: boolean; delivery: boolean }): Promise<Check[]> {
+export function modelChecks(wants: ModelsWanted): Promise<Check[]> {
   const check = (name: string, find: (given: CaseModels) => ModelSettings): Promise<Check> =>
     tried(name, async () => {
       const { model, baseUrl } = await endpointOf(find({}));

@@ -9,7 +9,7 @@ import { readTestFolder } from '../test-folder.ts';
 import { runBrowserCase } from './browser-case.ts';
 import { judgeCase } from './judge.ts';
 import { literalsOf } from './literals.ts';
-import { modelsFor } from './models.ts';
+import { modelsFor, modelsWantedBy } from './models.ts';
 import { runProgram } from './run-program.ts';
 import { ScriptScorer } from './script.ts';
 import type { Case, CasesSpec, Outcome, Program } from './spec.ts';
@@ -58,26 +58,30 @@ async function programRunner(
   { changes }: Delivery,
 ): Promise<Runner> {
   const { rubric, script } = program;
-  const { access, judge: settings, delivery } = await modelsFor(context, program);
+  const { access, judge: settings, delivery } = await modelsFor(context, modelsWantedBy(program));
   const judge = rubric && settings && { rubric, settings, model: await openModel(settings, access) };
   const model = delivery && { settings: delivery, endpoint: await endpointOf(delivery, access?.storedKeys) };
   const scorer = script && new ScriptScorer(context, environment, script);
   return {
     close: async () => scorer?.close(),
     async run(each, caseFiles) {
-      const prefix = each.input && `${each.input}/`;
-      const input = caseFiles
-        .filter(({ path }) => path.startsWith(prefix))
-        .map((file) => ({ ...file, path: file.path.slice(prefix.length) }));
-      const { outputs, ...ran } = await runProgram(context, { environment, program, changes, input, model });
+      const job = { environment, program, changes, model, each, caseFiles };
+      const { outputs, records, ...ran } = await runProgram(context, job);
       if (!outputs) return ran;
-      const { notes, ...checked } = (await scorer?.score(each, caseFiles, outputs)) ?? {};
+      const { notes, exhibits, ceiling, ...checked } =
+        (await scorer?.score(each, { caseFiles, outputs, records })) ?? {};
       if (checked.gate || checked.fault) return { ...ran, ...checked };
       if (judge) {
-        const judged = await judgeCase(judge, { caseFiles, outputs, notes }, context.signal);
+        const shown = { caseFiles, outputs, notes, checks: scorer ? exhibits : records };
+        const judged = capped(await judgeCase(judge, shown, context.signal), ceiling);
         return { ...ran, ...judged, feedback: [checked.feedback, judged.feedback].join('\n').trim() || undefined };
       }
       return { ...ran, ...(checked.score === undefined ? { fault: 'The scoring script gave no score.' } : checked) };
     },
   };
+}
+
+function capped(judged: Outcome, ceiling = 100): Outcome {
+  if (judged.score === undefined || judged.score <= ceiling) return judged;
+  return { ...judged, score: ceiling, feedback: `The automatic checks cap it at ${ceiling}.` };
 }

@@ -1,48 +1,82 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Environment, TaskContext } from '../../environment/environment.ts';
+import { Serial } from '../../host/serial.ts';
 import type { Gate } from '../../model/cases.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { FileChanges, FileEntry } from '../../model/files.ts';
 import { exec } from '../../sandbox/exec.ts';
-import type { Container } from '../../sandbox/sandbox.ts';
+import type { Container, ContainerPair } from '../../sandbox/sandbox.ts';
+import { filesLeftIn, pathsIn, TOO_MUCH } from './case-files.ts';
 import { openModelLine, type DeliveryModel } from './model-line.ts';
-import type { Outcome, Program } from './spec.ts';
+import { RunningService, ServiceFault } from './service.ts';
+import type { Case, Outcome, Program } from './spec.ts';
 
 const INPUT = '/tmp/case/input';
 const OUTPUT = '/tmp/case/output';
-const OUTPUT_LIMITS = { files: 5000, megabytes: 256 };
 const KEEP_BYTES = 4000;
 const BUILD_SECONDS = 600;
+/** In the local sandbox, services that choose their own port would meet on it. */
+const hostPorts = new Serial();
 
 export interface ProgramRun {
   environment: Environment;
   program: Program;
   changes: FileChanges;
-  input: FileEntry[];
   model?: DeliveryModel;
+  each: Case;
+  caseFiles: FileEntry[];
 }
 
-/** It has `outputs` only if it passed every gate. */
-type Ran = Outcome & { outputs?: FileEntry[] };
+/** It has `outputs` only if it passed every gate. `records` are its service's. */
+type Ran = Outcome & { outputs?: FileEntry[]; records?: FileEntry[] };
 
 const gated = (gate: Gate, feedback: string): Outcome => ({ gate, feedback });
 
 /** Runs the delivery on one case, in a fresh container that gets that case's input and nothing else that is hidden. */
-export async function runProgram(context: TaskContext, run: ProgramRun): Promise<Ran> {
-  const container = await context.sandbox.start({ ...run.environment.container, role: 'case' }, context);
+export function runProgram(context: TaskContext, run: ProgramRun): Promise<Ran> {
+  const { service } = run.program;
+  const once = async (): Promise<Ran> => {
+    const containers = await startContainers(context, run);
+    const running = service && containers.grader && new RunningService(containers.grader, service, context.signal);
+    try {
+      return await runIn(context, containers.app, run, running);
+    } catch (error) {
+      if (error instanceof ServiceFault) return { fault: error.message };
+      // The kernel may end the whole container, and not just the process that took the memory.
+      if (codeOf(error) === 'out-of-memory') return gated('memory', 'It ran out of memory.');
+      throw error;
+    } finally {
+      await running?.close();
+      await containers.remove();
+    }
+  };
+  return service?.ready && context.sandbox.kind === 'local' ? hostPorts.run(once) : once();
+}
+
+async function startContainers(
+  context: TaskContext,
+  { environment: { container: spec }, program: { service } }: ProgramRun,
+): Promise<Omit<ContainerPair, 'grader'> & Partial<ContainerPair>> {
+  const { sandbox } = context;
+  const own = { ...spec, role: 'case' };
+  const beside = { ...spec, role: 'service', capabilities: service?.capabilities ?? spec.capabilities };
+  if (service && !service.apart) return sandbox.startPair(own, beside, context);
+  const app = await sandbox.start(own, context);
   try {
-    return await runIn(context, container, run);
+    const grader = service && (await sandbox.start(beside, context));
+    return { app, grader, remove: async () => void (await Promise.all([app.remove(), grader?.remove()])) };
   } catch (error) {
-    // The kernel may end the whole container, and not just the process that took the memory.
-    if (codeOf(error) === 'out-of-memory') return gated('memory', 'It ran out of memory.');
+    await app.remove();
     throw error;
-  } finally {
-    await container.remove();
   }
 }
 
-async function runIn({ signal }: TaskContext, container: Container, run: ProgramRun): Promise<Ran> {
-  const { environment, program, changes, input, model } = run;
+async function runIn(
+  { signal }: TaskContext,
+  container: Container,
+  { environment, program, changes, model, each, caseFiles }: ProgramRun,
+  service?: RunningService,
+): Promise<Ran> {
   const attempt = async (what: string, command: string, seconds: number, env = {}): Promise<Outcome | undefined> => {
     const options = { cwd: environment.workdir, env, timeoutMs: seconds * 1000, keepBytes: KEEP_BYTES, signal };
     const { exitCode, ended, output } = await exec(container, command, options);
@@ -57,9 +91,13 @@ async function runIn({ signal }: TaskContext, container: Container, run: Program
   if (changes.remove.length + changes.write.length > 0) await container.changeFiles(environment.workdir, changes);
   const unbuilt = program.build && (await attempt('The build', program.build, program.buildSeconds ?? BUILD_SECONDS));
   if (unbuilt) return unbuilt;
+  const served = await service?.start(each, caseFiles, container);
+  const given = inputOf(each, caseFiles);
+  const input = (served && program.service?.input?.(given, served.url)) ?? given;
   await container.changeFiles(INPUT, { write: input });
   const line = model && program.model && (await openModelLine(container, model, program.model, signal));
-  const env = { ...line?.variables, CASE_INPUT: container.resolve(INPUT), CASE_OUTPUT: container.resolve(OUTPUT) };
+  const folders = { CASE_INPUT: container.resolve(INPUT), CASE_OUTPUT: container.resolve(OUTPUT) };
+  const env = { ...line?.variables, ...served?.variables, ...folders };
   let [failure, metered]: (Outcome | undefined)[] = [];
   try {
     failure = await attempt('It', `mkdir -p "$CASE_INPUT" "$CASE_OUTPUT"\n${program.run}`, program.seconds, env);
@@ -67,50 +105,35 @@ async function runIn({ signal }: TaskContext, container: Container, run: Program
     metered = await line?.close();
   }
   if (metered?.fault || metered?.gate) return metered;
-  return {
-    ...metered,
-    ...(failure ?? (await alteredInput(container, input)) ?? (await outputsOf(container, program))),
-  };
+  service?.assertAlive();
+  const ran: Ran = failure ?? (await alteredInput(container, input)) ?? (await outputsOf(container, program));
+  return { ...metered, ...ran, records: ran.outputs && (await service?.finish(ran.outputs)) };
+}
+
+function inputOf({ input }: Case, caseFiles: FileEntry[]): FileEntry[] {
+  const prefix = input && `${input}/`;
+  return caseFiles
+    .filter(({ path }) => path.startsWith(prefix))
+    .map((file) => ({ ...file, path: file.path.slice(prefix.length) }));
 }
 
 async function alteredInput(container: Container, input: FileEntry[]): Promise<Outcome | undefined> {
   const unseen = new Map(input.map(({ path, content }) => [path, content]));
-  const present = await listed(container, INPUT);
-  for await (const { path, content } of container.readFiles(
-    INPUT,
-    present.filter((name) => unseen.has(name)),
-  )) {
+  const present = (await pathsIn(container, INPUT)).filter((name) => unseen.has(name));
+  for await (const { path, content } of container.readFiles(INPUT, present)) {
     if (Buffer.compare(content, unseen.get(path) ?? Buffer.alloc(0)) === 0) unseen.delete(path);
   }
   const [altered] = unseen.keys();
   return altered === undefined ? undefined : gated('boundary', `It changed its input ${altered}.`);
 }
 
-/** The delivery may have removed the folder. */
-async function listed(container: Container, folder: string): Promise<string[]> {
-  try {
-    return [...(await container.listFiles(folder)).keys()].sort();
-  } catch (error) {
-    if (codeOf(error) === 'no-such-folder' || codeOf(error) === 'ENOENT') return [];
-    throw error;
-  }
-}
-
 async function outputsOf(container: Container, { outputs: wanted = [] }: Program): Promise<Ran> {
-  const { files, megabytes } = OUTPUT_LIMITS;
-  const tooMuch = gated('boundary', `Its output is more than ${files} files or ${megabytes} MB.`);
-  // A name that starts with a dot is scratch, such as a cache.
-  const paths = (await listed(container, OUTPUT)).filter((path) => !path.startsWith('.'));
-  const huge = await exec(container, ['find', container.resolve(OUTPUT), '-size', `+${megabytes * 1024}k`]);
-  if (paths.length > files || huge.stdout.trim()) return tooMuch;
-  const outputs: FileEntry[] = [];
-  let bytes = 0;
-  for await (const file of container.readFiles(OUTPUT, paths)) {
-    if (file.mode === 'symlink') return gated('boundary', `Its output ${file.path} is a symlink.`);
-    if ((bytes += file.content.length) > megabytes * 2 ** 20) return tooMuch;
-    outputs.push(file);
-  }
-  const absent = wanted.filter((name) => !outputs.some(({ path, content }) => path === name && content.length > 0));
+  const outputs = await filesLeftIn(container, OUTPUT);
+  if (!outputs) return gated('boundary', `Its output is ${TOO_MUCH}.`);
+  const link = outputs.find(({ mode }) => mode === 'symlink');
+  if (link) return gated('boundary', `Its output ${link.path} is a symlink.`);
+  const filled = outputs.filter(({ content }) => content.length > 0).map(({ path }) => path);
+  const absent = wanted.filter((name) => !filled.includes(name));
   if (absent.length > 0) return gated('no-output', `It left no ${absent.join(' and no ')}, or an empty one.`);
-  return bytes > 0 ? { outputs } : gated('no-output', 'It left nothing in its output folder.');
+  return filled.length > 0 ? { outputs } : gated('no-output', 'It left nothing in its output folder.');
 }

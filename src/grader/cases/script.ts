@@ -7,24 +7,24 @@ import type { FileEntry } from '../../model/files.ts';
 import { cutMiddle } from '../../model/text.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
-import type { Case, Outcome, Program } from './spec.ts';
+import { below, caseVariables, filesLeftIn, GRADER_FOLDER, placeholderIn, SCORING_ROOT } from './case-files.ts';
+import type { Case, Outcome, Script } from './spec.ts';
 
-const ROOT = '/tmp/scoring';
 const SCRIPT_SECONDS = 900;
 const FEEDBACK_CHARACTERS = 4000;
 
+const Score = z.number().min(0).max(100).optional();
 const Written = z.object({
-  score: z.number().min(0).max(100).optional(),
+  score: Score,
   gate: Gate.optional(),
   feedback: z.string().optional(),
   /** For the judge alone. */
   notes: z.unknown().optional(),
+  /** The most that the judge may give. */
+  ceiling: Score,
 });
 
-export type ScriptOutcome = Outcome & { notes?: unknown };
-
-const below = (folder: string, files: FileEntry[]): FileEntry[] =>
-  files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+export type ScriptOutcome = Outcome & z.infer<typeof Written> & { exhibits?: FileEntry[] };
 
 /** Scores the cases of one set, in a container of its own that never holds the delivery. */
 export class ScriptScorer {
@@ -35,43 +35,56 @@ export class ScriptScorer {
   constructor(
     private readonly context: TaskContext,
     private readonly environment: Environment,
-    private readonly script: NonNullable<Program['script']>,
+    private readonly script: Script,
   ) {}
 
-  score(each: Case, caseFiles: FileEntry[], outputs: FileEntry[]): Promise<ScriptOutcome> {
+  score(
+    each: Case,
+    { caseFiles, outputs, records = [] }: { caseFiles: FileEntry[]; outputs: FileEntry[]; records?: FileEntry[] },
+  ): Promise<ScriptOutcome> {
     return this.serial.run(async () => {
-      const { sandbox, signal } = this.context;
-      const first = !this.container;
-      const { capabilities = this.environment.container.capabilities } = this.script;
-      this.container ??= sandbox.start({ ...this.environment.container, capabilities, role: 'scorer' }, this.context);
-      const container = await this.container;
-      const own = String(++this.scored);
+      const container = await (this.container ??= this.start(each.set));
+      const folder = `${SCORING_ROOT}/${++this.scored}`;
       const write = [
-        ...(first ? below('grader', await this.script.files(each.set)) : []),
-        ...below(`${own}/cases/${each.id}`, caseFiles),
-        ...below(`${own}/output`, outputs),
-        { path: 'grader/.keep', mode: 'file' as const, content: Buffer.alloc(0) },
+        ...below(`cases/${each.id}`, caseFiles),
+        ...below('output', outputs),
+        ...below('records', records),
+        ...['records', 'exhibits'].map(placeholderIn),
       ];
-      await container.changeFiles(ROOT, { write });
-      const at = (path: string): string => container.resolve(`${ROOT}/${own}/${path}`.replace(/\/$/, ''));
+      await container.changeFiles(folder, { write });
       const env = {
-        CASE_FOLDER: at(`cases/${each.id}`),
-        CASE_INPUT: at(`cases/${each.id}/${each.input}`),
-        CASE_OUTPUT: at('output'),
-        CASE_RESULT: at('result.json'),
-        CASE_SET: each.set,
+        ...caseVariables(container, folder, each),
+        CASE_RESULT: container.resolve(`${folder}/result.json`),
+        CASE_EXHIBITS: container.resolve(`${folder}/exhibits`),
       };
-      const options = { cwd: `${ROOT}/grader`, env, timeoutMs: SCRIPT_SECONDS * 1000, keepBytes: 2000, signal };
+      const { signal } = this.context;
+      const options = { cwd: GRADER_FOLDER, env, timeoutMs: SCRIPT_SECONDS * 1000, keepBytes: 2000, signal };
       const { exitCode, ended, output } = await exec(container, this.script.command, options);
       signal?.throwIfAborted();
       if (exitCode !== 0) return { fault: `The scoring script ended with ${ended ?? `code ${exitCode}`}.\n${output}` };
-      for await (const { content } of container.readFiles(`${ROOT}/${own}`, ['result.json'])) return read(content);
+      const exhibits = (await filesLeftIn(container, `${folder}/exhibits`))?.filter(({ mode }) => mode !== 'symlink');
+      for await (const { content } of container.readFiles(folder, ['result.json']))
+        return { ...read(content), exhibits };
       return { fault: 'The scoring script wrote nothing to $CASE_RESULT.' };
     });
   }
 
   async close(): Promise<void> {
     await (await this.container?.catch(() => undefined))?.remove();
+  }
+
+  private async start(set: Case['set']): Promise<Container> {
+    const { context, environment, script } = this;
+    const write = [...below('grader', await script.files(set)), placeholderIn('grader')];
+    const { capabilities = environment.container.capabilities } = script;
+    const container = await context.sandbox.start({ ...environment.container, capabilities, role: 'scorer' }, context);
+    try {
+      await container.changeFiles(SCORING_ROOT, { write });
+      return container;
+    } catch (error) {
+      await container.remove();
+      throw error;
+    }
   }
 }
 

@@ -19,6 +19,31 @@ export interface ModelBudget {
   variables?: (tunnel: Pick<Tunnel, 'url' | 'key'>) => Record<string, string>;
 }
 
+/** What a script or a service needs of the hidden material. It runs in a container that never holds the delivery. */
+export interface GraderSide {
+  files(set: Case['set']): Promise<FileEntry[]>;
+  capabilities?: string[];
+}
+
+export interface Script extends GraderSide {
+  command: string;
+}
+
+/** A server that runs beside the delivery, afresh for each case. */
+export interface Service extends GraderSide {
+  start: string;
+  /** Waits until it is up, and prints `{port, variables}`. Left out, it is up once $PORT takes connections. */
+  ready?: string;
+  /** Runs once the delivery has passed the gates, with its outputs at hand and the server still up. */
+  finish?: string;
+  /** The delivery reaches its one port, and not its whole loopback. */
+  apart?: boolean;
+  /** What the delivery gets in place of the case's input. */
+  input?: (files: FileEntry[], url: string) => FileEntry[];
+  /** More names under which the delivery may look for its address. */
+  addressVariables?: string[];
+}
+
 /** A delivery that is a program: it reads a folder and writes another. */
 export interface Program {
   run: string;
@@ -28,7 +53,8 @@ export interface Program {
   outputs?: string[];
   model?: ModelBudget;
   /** With a rubric too, it gates and takes notes for the judge, and the judge scores. */
-  script?: { command: string; capabilities?: string[]; files(set: Case['set']): Promise<FileEntry[]> };
+  script?: Script;
+  service?: Service;
   rubric?: Rubric;
 }
 
