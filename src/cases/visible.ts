@@ -3,7 +3,7 @@ import { assertRunnable } from '../attempt/snapshot.ts';
 import { deliveryOf } from '../attempt/user-tool.ts';
 import type { Task, TaskCases } from '../formats/task-format.ts';
 import { Serial } from '../host/serial.ts';
-import { casesOf, describeCase, meanScore, scoreText, VISIBLE_RUN, type CaseResult } from '../model/cases.ts';
+import { casesOf, describeCases, VISIBLE_RUN, type CaseResult } from '../model/cases.ts';
 import { badInput } from '../model/errors.ts';
 import type { StepOutline } from '../model/outline.ts';
 import type { PanelState } from '../model/panel-view.ts';
@@ -40,7 +40,7 @@ export async function visibleCasesState({ cases }: Task, journal: Journal): Prom
 /** Just what an attempter gets. Past its first line, a fault may quote the grader. */
 function forAttempter(results: CaseResult[]): { cases: CaseResult[]; text: string } {
   const cases = results.map((result) => ({ ...result, fault: result.fault?.split('\n')[0] }));
-  return { cases, text: [...cases.map(describeCase), `Mean: ${scoreText(meanScore(cases))}`].join('\n') };
+  return { cases, text: describeCases(cases) };
 }
 
 /** Runs the visible cases on the files as they stand. Unchanged files, and a run that scored nothing, use no run up. */

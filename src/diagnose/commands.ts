@@ -21,6 +21,8 @@ const FAILED_TESTS =
 const CRASHED =
   /^Traceback \(most recent call last\)|command not found|No module named|No such file or directory|^\w*Error: |Segmentation fault/m;
 const LOOKED_AT_CHARACTERS = 20_000;
+/** How a command went shows at the end of its output. */
+export const OUTPUT_END_CHARACTERS = 3000;
 
 export interface CommandReading {
   /** `test` is a test runner. `run` is any other program of the project's, such as a script that reproduces the bug. */
@@ -108,6 +110,6 @@ export function isSourceFile(path: string): boolean {
 
 /** For a record with no exit code, and for a test runner whose exit code a pipe has swallowed. */
 export function saysItFailed(output: string, isTestRun: boolean, hasExitCode: boolean): boolean {
-  const end = output.slice(-3000);
+  const end = output.slice(-OUTPUT_END_CHARACTERS);
   return (isTestRun && FAILED_TESTS.test(end)) || (!hasExitCode && CRASHED.test(end));
 }

@@ -7,6 +7,7 @@ import { hashOf } from '../host/hash.ts';
 import type { AttemptHeader, AttemptSummary } from '../model/attempt.ts';
 import { Finding, FindingCode } from '../model/finding.ts';
 import { isGraderHidden } from '../model/hidden.ts';
+import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { unsupportedClaim } from './claims.ts';
 import { loop, neverRanApp, outOfBudget } from './conduct.ts';
@@ -16,7 +17,7 @@ import { patchedFiles } from './patch-files.ts';
 import { tampering } from './tampering.ts';
 
 /** Raise it when a rule changes, so that cached findings are worked out again. */
-const RULES_VERSION = 1;
+const RULES_VERSION = 2;
 const RULES = [
   tampering,
   hollowRuntime,
@@ -55,11 +56,12 @@ export class Diagnoser {
   ) {}
 
   /** Cached until the attempt or its task's solution changes. An open attempt gets none that would reveal hidden material. */
-  async findings(summary: AttemptSummary): Promise<Finding[]> {
+  async findings(summary: AttemptSummary, journal?: Journal): Promise<Finding[]> {
     const { store } = this;
     const { header } = summary;
     const [solutionFiles, { size, mtimeMs }] = await Promise.all([
-      this.solutionFiles(header),
+      // Even a finding that is left out because of the solution would tell of it.
+      isGraderHidden(summary) ? undefined : this.solutionFiles(header),
       stat(store.attempts.pathOf(header.id)),
     ]);
     const [key, path] = [
@@ -69,7 +71,7 @@ export class Diagnoser {
     const cached = Cached.safeParse(parseJson(await readFile(path, 'utf8').catch(() => ''))).data;
     let findings = cached?.key === key ? cached.findings : undefined;
     if (!findings) {
-      const evidence = await gatherEvidence(store, await store.attempts.open(header.id), solutionFiles);
+      const evidence = await gatherEvidence(store, journal ?? (await store.attempts.open(header.id)), solutionFiles);
       findings = [];
       for (const rule of RULES) findings.push(...[(await rule(evidence)) ?? []].flat());
       // A store that cannot be written can still be diagnosed.

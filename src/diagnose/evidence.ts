@@ -13,6 +13,7 @@ import { patchOf } from '../store/whole-step.ts';
 import {
   commandsInScript,
   isSourceFile,
+  OUTPUT_END_CHARACTERS,
   readCommand,
   readScript,
   saysItFailed,
@@ -59,9 +60,7 @@ const TEXT_CHARACTERS = 2000;
 
 async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolean): Promise<Act | undefined> {
   if (!step.call && !step.cases && !/^(command|edit|user-tool)$/.test(step.kind)) return undefined;
-  const [words, given, output] = await Promise.all(
-    [step.text, step.call?.arguments, step.output].map((text) => blobs.getText(text)),
-  );
+  const [words, given] = await Promise.all([blobs.getText(step.text), blobs.getText(step.call?.arguments)]);
   let action: ToolAction = step.call
     ? toolActionOf(step.call.name, parseJson(given ?? ''))
     : { type: 'opaque-edit', paths: [] };
@@ -78,17 +77,17 @@ async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolea
     [reading, text] = [readScript(action.code), `${action.code}\n${commandsInScript(action.code)}`];
   else if (action.type === 'user-tool') reading.check = 'run';
   const isCommand = action.type === 'shell' || action.type === 'python';
+  const isTelling = (isCommand && !reading.onlyReads) || step.failed || step.exitCode;
+  const output = isTelling ? await blobs.getTail(step.output, OUTPUT_END_CHARACTERS) : '';
   const looksFailed =
-    isCommand &&
-    !reading.onlyReads &&
-    saysItFailed(output ?? '', reading.check === 'test', step.exitCode !== undefined);
+    isCommand && !reading.onlyReads && saysItFailed(output, reading.check === 'test', step.exitCode !== undefined);
   const failed = Boolean(step.failed) || Boolean(step.exitCode) || looksFailed;
   // Checkpoints know what changed, but a check's own droppings are no edit.
   if (hasCheckpoints && step.rerun?.result !== 'not-run') {
     reading.writes =
       step.files?.length && (reading.writes || !reading.check) ? step.files.map(({ path }) => path) : undefined;
   } else if (failed && !reading.check) reading.writes = undefined;
-  if (reading.check && (step.exitCode === 127 || NO_RUNNER.test(output?.slice(-300) ?? ''))) reading.check = undefined;
+  if (reading.check && (step.exitCode === 127 || NO_RUNNER.test(output.slice(-300)))) reading.check = undefined;
   return {
     ...reading,
     index: step.index,
@@ -102,7 +101,7 @@ async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolea
           : [action, step.checkpoint],
     ),
     failed,
-    outcome: failed ? hashOf(output?.slice(-TEXT_CHARACTERS).replace(/[\d.]+ ?m?s\b/g, '') ?? '') : undefined,
+    outcome: failed ? hashOf(output.slice(-TEXT_CHARACTERS).replace(/[\d.]+ ?m?s\b/g, '')) : undefined,
   };
 }
 

@@ -3,11 +3,12 @@ import type { AttemptSummary } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';
 import { FindingCode, standingAnswer } from '../model/finding.ts';
 import { isGraderHidden, withoutGrader } from '../model/hidden.ts';
-import { excerptOf, patternOf, searchSlice } from '../model/step-search.ts';
+import { excerptOf, patternOf, searchSlice, type SearchReader } from '../model/step-search.ts';
 import { headOf } from '../model/text.ts';
 import type { Work } from '../model/work.ts';
 import { beforeShowing } from '../replay/looks.ts';
 import { notesOf } from '../replay/notes.ts';
+import { piecesOf } from '../replay/text-pages.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf, patchOf } from '../store/whole-step.ts';
@@ -84,9 +85,9 @@ async function textIn(store: Store, journal: Journal, text: string): Promise<Mat
   const notes = new Map(notesOf(journal).map((note) => [note.step, note]));
   const isHidden = isGraderHidden(journal.summary);
   // The final patch is searched once, below: a diff of every step would start git thousands of times.
-  const reader = {
-    text: store.blobs.getText.bind(store.blobs),
-    runs: (browser: string) => browserRunsOf(store, { browser }),
+  const reader: SearchReader = {
+    text: ({ blob }) => piecesOf(store.blobs, blob),
+    runs: (browser) => browserRunsOf(store, { browser }),
     patch: async () => '',
   };
   for await (const step of journal.steps()) {

@@ -99,3 +99,7 @@ export function describeCase({ id, score, gate, fault, feedback, judged }: CaseR
   const details = [fault, feedback, ...(dimensions ?? [])].flatMap((text) => text?.trim().replace(/^/gm, '    ') || []);
   return [`${id}: ${scoreText(score)}${gate ? `, ${GATE_WORDS[gate]}` : ''}${repeats}`, ...details].join('\n');
 }
+
+export function describeCases(cases: CaseResult[]): string {
+  return [...cases.map(describeCase), `Mean: ${scoreText(meanScore(cases))}`].join('\n');
+}

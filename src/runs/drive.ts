@@ -4,6 +4,7 @@ import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openAgent, type Agent } from '../agent/agent.ts';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
+import { withCaseModelsOf } from '../cases/run-models.ts';
 import { Diagnoser } from '../diagnose/diagnose.ts';
 import type { TaskContext } from '../environment/environment.ts';
 import type { Task } from '../formats/task-format.ts';
@@ -43,7 +44,7 @@ export async function driveRun(context: TaskContext, run: string, options: Drive
     // Read again: its last driver may have gone on until now.
     const ledger = await Ledger.open(store, id);
     await rm(ledger.stopRequestPath, { force: true });
-    await new Driver(context, ledger, options).drive();
+    await new Driver(withCaseModelsOf(ledger.manifest, context), ledger, options).drive();
     return ledger;
   } finally {
     await lease.release();

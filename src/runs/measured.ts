@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { caseModelFacts } from '../cases/run-models.ts';
 import { Diagnoser } from '../diagnose/diagnose.ts';
 import { badInput } from '../model/errors.ts';
 import type { Conditions } from '../model/report.ts';
@@ -135,6 +136,7 @@ function conditionsOf(
     'Time limit in minutes': settings?.limits.minutes,
     'Command limit in seconds': settings?.limits.commandSeconds,
     'Cost limit in dollars': settings?.limits.costUsd,
+    ...caseModelFacts(manifest),
     'Number of attempts': manifest.attempts,
     Sandbox: manifest.sandbox,
     'Task Replay version': [...new Set([manifest.version, ...drives.map(({ version }) => version)])].join(', '),

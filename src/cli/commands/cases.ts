@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { CaseResult } from '../../model/cases.ts';
+import { resumed } from '../attempt-context.ts';
 import { action, taskCommand, type Invocation, type Outcome } from '../command.ts';
 
 export function register(program: Command): void {
@@ -30,26 +31,25 @@ async function onPatch(invocation: Invocation, argument: string, options: { patc
   const score = words.meanScore(cases);
   return {
     json: { task: task.info.id, score: score ?? null, cases },
-    text: [...cases.map(words.describeCase), `Mean: ${words.scoreText(score)}`].join('\n'),
+    text: words.describeCases(cases),
     exitCode: exitCodeFor(cases),
   };
 }
 
-async function onAttempt(invocation: Invocation, id: string): Promise<Outcome> {
-  const [{ LiveAttempt }, { runVisibleCases }, { casesOf, meanScore }, store] = await Promise.all([
-    import('../../attempt/live-attempt.ts'),
-    import('../../cases/visible.ts'),
-    import('../../model/cases.ts'),
-    invocation.store(),
-  ]);
-  const { sandbox } = (await store.attempts.open(id)).header;
-  const attempt = await LiveAttempt.resume(await invocation.context({ sandbox }), id);
-  const { signal, progress } = invocation;
-  const step = await runVisibleCases(attempt, { signal, progress }).finally(() => attempt.close());
-  const [text, cases] = [await store.blobs.getText(step.output), casesOf(step)];
-  return {
-    json: { step: step.index, score: meanScore(cases) ?? null, cases, text },
-    text,
-    exitCode: exitCodeFor(cases),
-  };
+function onAttempt(invocation: Invocation, id: string): Promise<Outcome> {
+  return resumed(invocation, id, async (attempt) => {
+    const [{ runVisibleCases }, { casesOf, meanScore }, store] = await Promise.all([
+      import('../../cases/visible.ts'),
+      import('../../model/cases.ts'),
+      invocation.store(),
+    ]);
+    const { signal, progress } = invocation;
+    const step = await runVisibleCases(attempt, { signal, progress });
+    const [text, cases] = [await store.blobs.getText(step.output), casesOf(step)];
+    return {
+      json: { step: step.index, score: meanScore(cases) ?? null, cases, text },
+      text,
+      exitCode: exitCodeFor(cases),
+    };
+  });
 }

@@ -51,7 +51,7 @@ async function diagnose(invocation: Invocation, id: string): Promise<Outcome> {
     import('../../replay/looks.ts'),
   ]);
   const journal = await store.attempts.open(id);
-  const [findings, answers] = [await new Diagnoser(store).findings(journal.summary), answersOf(journal)];
+  const [findings, answers] = [await new Diagnoser(store).findings(journal.summary, journal), answersOf(journal)];
   if (findings.some(({ solutionFiles }) => solutionFiles)) await beforeShowing(journal, "the solution's files");
   const lines = findings.map(({ code, step, message, solutionFiles }) => {
     const files = solutionFiles ? ` The solution changes ${solutionFiles.join(', ')}.` : '';

@@ -3,7 +3,9 @@ import type { AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 
 export function register(services: Services): void {
-  services.own(addFindingsProvider(async (id) => (await import('./summary.ts')).summaryOf(services, id)));
+  services.own(
+    addFindingsProvider(async (_id, { journal }) => (await import('./summary.ts')).summaryOf(services, journal)),
+  );
   services.command('searchAttempts', async (query?: unknown) =>
     (await import('./search.ts')).showSearch(services, typeof query === 'string' ? query : ''),
   );

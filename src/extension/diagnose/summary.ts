@@ -2,6 +2,7 @@ import { answersOf, describeAnswer } from '../../diagnose/answers.ts';
 import { Diagnoser } from '../../diagnose/diagnose.ts';
 import { standingAnswer } from '../../model/finding.ts';
 import type { ReplayFinding } from '../../model/replay.ts';
+import type { Journal } from '../../store/journal.ts';
 import type { Services } from '../services/services.ts';
 
 export async function diagnoserOf(services: Services): Promise<Diagnoser> {
@@ -9,9 +10,8 @@ export async function diagnoserOf(services: Services): Promise<Diagnoser> {
 }
 
 /** What stands at the top of a replay: the findings, then the answers to the user's questions. */
-export async function summaryOf(services: Services, id: string): Promise<ReplayFinding[]> {
-  const journal = await (await services.store()).attempts.open(id);
-  const findings = await (await diagnoserOf(services)).findings(journal.summary);
+export async function summaryOf(services: Services, journal: Journal): Promise<ReplayFinding[]> {
+  const findings = await (await diagnoserOf(services)).findings(journal.summary, journal);
   return [
     ...findings.map(({ code, step, message }) => ({ code, step: step ?? undefined, message })),
     ...answersOf(journal).map((answer) => {

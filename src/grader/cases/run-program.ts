@@ -64,7 +64,7 @@ async function startContainers(
   const app = await sandbox.start(own, context);
   try {
     const grader = service && (await sandbox.start(beside, context));
-    return { app, grader, remove: async () => void (await Promise.all([app.remove(), grader?.remove()])) };
+    return { app, grader, remove: () => Promise.all([app.remove(), grader?.remove()]).then(() => {}) };
   } catch (error) {
     await app.remove();
     throw error;
