@@ -24,6 +24,10 @@ async function run(cwd: string, program: string, ...args: string[]) {
     DOCKER_HOST: `unix://${join(root, 'no-engine.sock')}`,
     TASK_REPLAY_STORE: join(root, 'store'),
     npm_config_prefer_offline: 'true',
+    npm_config_audit: 'false',
+    // As on a machine with no compiler: the optional add-ons of build tools fail at once, and nothing may need them.
+    npm_config_build_from_source: 'true',
+    NODE_GYP_FORCE_PYTHON: join(root, 'no-python'),
   };
   return (
     await promisify(execFile)(program, args, { cwd, env, shell: program === 'npm' && process.platform === 'win32' })
