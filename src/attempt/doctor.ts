@@ -47,7 +47,7 @@ async function prepare(task: Task, context: TaskContext): Promise<Check[]> {
 
 /** What this machine has and lacks, for any task or for one. A fault is a failed check, never an exception. */
 export async function examine(examination: Examination): Promise<Check[]> {
-  let task: (Task & { needs?(): Promise<TaskNeeds> }) | undefined;
+  let task: Task | undefined;
   let needs: TaskNeeds = {};
   const ofTask: Check[] = [];
   if (examination.loadTask) {

@@ -1,4 +1,5 @@
 import type { TaskContext } from '../environment/environment.ts';
+import { fileEntry } from '../formats/shared/containers.ts';
 import type { BrowserRun } from '../model/browser.ts';
 import type { FileEntry } from '../model/files.ts';
 import type { Step } from '../model/step.ts';
@@ -7,12 +8,6 @@ import { assertHasUserTool, deliveryOf, tryDelivery } from './user-tool.ts';
 
 /** Where SWE-Lancer's prompt sends its agents, below the repository. */
 const FOLDER = 'user_tool';
-
-const fileOf = (path: string, content: string | Uint8Array): FileEntry => ({
-  path,
-  mode: 'file',
-  content: Buffer.from(content),
-});
 
 /** For a user tool that keeps no raw trace: the same rows, with each page's state as text. */
 async function traceOfActions({ store }: TaskContext, { actions }: BrowserRun): Promise<FileEntry[]> {
@@ -23,13 +18,13 @@ async function traceOfActions({ store }: TaskContext, { actions }: BrowserRun): 
     rows.push({ type: 'before', ...common, apiName: description, method: action, params: {} });
     const sha1 = `${index + 1}.jpeg`;
     if (screenshot) {
-      files.push(fileOf(`resources/${sha1}`, await store.blobs.get(screenshot)));
+      files.push(fileEntry(`resources/${sha1}`, await store.blobs.get(screenshot)));
       rows.push({ type: 'screencast-frame', pageId: page, sha1 });
     }
     rows.push({ type: 'after', ...common, error: failure && { message: failure } });
     rows.push({ type: 'frame-snapshot', snapshot: { ...common, frameUrl: url, html: ['PRE', {}, state] } });
   }
-  return [fileOf('trace.trace', rows.map((row) => `${JSON.stringify(row)}\n`).join('')), ...files];
+  return [fileEntry('trace.trace', rows.map((row) => `${JSON.stringify(row)}\n`).join('')), ...files];
 }
 
 async function tracesOf(context: TaskContext, runs: BrowserRun[]): Promise<FileEntry[][]> {
@@ -60,8 +55,8 @@ export async function rerunUserTool(attempt: LiveAttempt, context: TaskContext, 
     return folders.flatMap((folder) => files.map((file) => ({ ...file, path: `${folder}/${file.path}` })));
   });
   const { container, workdir } = await attempt.shell(context);
-  await container.changeFiles(`${workdir}/${FOLDER}`, { write: [fileOf('.gitignore', '*\n'), ...write] });
-  const { step } = await tryDelivery(context, { ...task, info: task.info, userTool: async () => result }, delivery);
+  await container.changeFiles(`${workdir}/${FOLDER}`, { write: [fileEntry('.gitignore', '*\n'), ...write] });
+  const { step } = await tryDelivery(context, { ...task, userTool: async () => result }, delivery);
   return step;
 }
 

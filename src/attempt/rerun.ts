@@ -1,6 +1,7 @@
 import type { TaskContext } from '../environment/environment.ts';
+import { DECISION_FILE, decisionInFile } from '../formats/swe-lancer/decision.ts';
 import type { Task } from '../formats/task-format.ts';
-import { decodedFields, identifier, parseJson, string } from '../formats/trajectories/json.ts';
+import { parseJson, string } from '../formats/trajectories/json.ts';
 import { toolActionOf, type ToolAction } from '../formats/trajectories/tool-action.ts';
 import type { AttemptHeader } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';
@@ -31,7 +32,6 @@ export interface RerunOptions {
 const DEFAULT_TIMEOUT_MS = 300_000;
 /** Agents that start a new shell for each command. The others keep one. */
 const FRESH_SHELLS = /^(mini-swe-agent|codex|swelancer|inspect|task-replay)/;
-const DECISIONS_FILE = 'manager_decisions.json';
 const SURVEYED_CHARACTERS = 4000;
 
 /** Runs an imported attempt's commands and edits again, with no model. The result is a new attempt, with checkpoints. */
@@ -167,12 +167,11 @@ async function replaySteps(
     await applyRecordedPatch(attempt, original.header, context);
 }
 
-/** SWE-Lancer's agents answer a Manager task in a file, whose first value is the proposal. */
 async function recordChoice(attempt: LiveAttempt, { checkpoints }: Store): Promise<void> {
-  const file = await checkpoints.read(attempt.checkpoint, DECISIONS_FILE);
-  const chosen = identifier(Object.values(decodedFields(file && Buffer.from(file.content).toString()))[0]);
+  const file = await checkpoints.read(attempt.checkpoint, DECISION_FILE);
+  const chosen = file && decisionInFile(file.content);
   const proposal = attempt.task.proposals?.find(({ id }) => id === chosen);
-  if (proposal) await attempt.choose(proposal.id, `As written in ${DECISIONS_FILE}`, { actor: 'agent' });
+  if (proposal) await attempt.choose(proposal.id, `As written in ${DECISION_FILE}`, { actor: 'agent' });
 }
 
 /** A prediction has a patch and no steps. */

@@ -1,11 +1,12 @@
 import { existsSync, type Dirent } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { unreadable } from '../host/text-file.ts';
 import { badInput, messageOf } from '../model/errors.ts';
 import type { TaskInfo } from '../model/task.ts';
 import { plural } from '../model/text.ts';
+import { someIds } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import { taskFolderOf } from './native/layout.ts';
 import type { Candidate, Task, TaskListing } from './task-format.ts';
@@ -13,7 +14,7 @@ import { TASK_FORMATS } from './task-formats.ts';
 
 export const SEARCH_DEPTH = 8;
 export const SEARCH_LIMIT = 50_000;
-const DATA_FILE = /\.(csv|tsv|json|jsonl|ndjson|parquet)$/i;
+export const DATA_FILE = /\.(csv|tsv|json|jsonl|ndjson|parquet)$/i;
 const NEVER_TASKS = /^(\..*|node_modules|__pycache__|site-packages|package(-lock)?\.json|tsconfig.*\.json)$/;
 
 /** Every task at or below these paths, in every format. What cannot be read is a problem, and hides nothing else. */
@@ -50,9 +51,8 @@ async function visit(path: string, isFolder: boolean | undefined, named: boolean
   try {
     if (isFolder === undefined) {
       const [target, stats] = await Promise.all([realpath(path), stat(path)]);
-      const leadsBack = [...linked].some((seen) => `${join(target, '/')}`.startsWith(join(seen, '/')));
       isFolder = stats.isDirectory();
-      if (isFolder ? leadsBack : !stats.isFile() || !(named || DATA_FILE.test(path))) return {};
+      if (isFolder ? isWithinAny(target, linked) : !stats.isFile() || !(named || DATA_FILE.test(path))) return {};
       if (isFolder) linked.add(target);
     }
     if (isFolder) entries = await readdir(path, { withFileTypes: true });
@@ -71,6 +71,10 @@ async function visit(path: string, isFolder: boolean | undefined, named: boolean
       isFolder: entry.isSymbolicLink() ? undefined : entry.isDirectory(),
     }));
   return { next };
+}
+
+function isWithinAny(path: string, folders: Set<string>): boolean {
+  return folders.has(path) || (dirname(path) !== path && isWithinAny(dirname(path), folders));
 }
 
 async function askFormats(candidate: Candidate): Promise<TaskListing | undefined> {
@@ -124,7 +128,7 @@ export async function resolveTasks(argument: string): Promise<TaskListing> {
   const none =
     tasks.length === 0
       ? `${resolve(path)} holds no task. Name a folder that has a task.json, or a benchmark's folder or file.`
-      : `${resolve(path)} has no task "${id}". It has ${someIds(tasks)}.`;
+      : `${resolve(path)} has no task "${id}". It has ${idsOf(tasks)}.`;
   throw badInput('no-such-task', [none, ...faults].join('\n'));
 }
 
@@ -135,11 +139,12 @@ export async function resolveTask(argument: string): Promise<Task> {
   if (info && tasks.length === 1) return loadTask(info);
   const fix = tasks.every(({ id }) => id === info?.id)
     ? `Name one by its path: ${tasks.map(({ path }) => path).join(', ')}`
-    : `Name one, as in "${argument}#${info?.id}". It has ${someIds(tasks)}`;
+    : `Name one, as in "${argument}#${info?.id}". It has ${idsOf(tasks)}`;
   throw badInput('several-tasks', `${argument} names ${plural(tasks.length, 'task')}. ${fix}.`);
 }
 
-function someIds(tasks: TaskInfo[]): string {
-  const ids = tasks.slice(0, 8).map(({ id }) => id);
-  return ids.join(', ') + (tasks.length > ids.length ? ` and ${tasks.length - ids.length} more` : '');
-}
+const idsOf = (tasks: TaskInfo[]): string =>
+  someIds(
+    tasks.map(({ id }) => id),
+    8,
+  );

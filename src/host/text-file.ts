@@ -13,6 +13,11 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }
 
+/** Undoes a checkout on Windows, which the first line shows. A patch of a file that really has CRLF is left alone. */
+export function withUnixLines(text: string): string {
+  return /^[^\n]*\r\n/.test(text) ? text.replaceAll('\r\n', '\n') : text;
+}
+
 /** Reads a user's file whole, or says why not. */
 export async function readUserFile(path: string, limitBytes = TEXT_FILE_LIMIT_BYTES): Promise<Buffer> {
   const refuse = (error: unknown): never => {

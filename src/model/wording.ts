@@ -4,6 +4,11 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** The first few, and how many more there are. */
+export function someIds(ids: string[], shown = 5): string {
+  return ids.slice(0, shown).join(', ') + (ids.length > shown ? ` and ${ids.length - shown} more` : '');
+}
+
 export function dollars(amount: number): string {
   const digits = Number.isInteger(amount) ? 0 : 2;
   return amount.toLocaleString('en-US', { style: 'currency', currency: 'USD', minimumFractionDigits: digits });

@@ -1,16 +1,11 @@
 import { isScored, type Comparison, type Conditions, type ReportEntry } from '../model/report.ts';
-import { plural } from '../model/wording.ts';
+import { plural, someIds } from '../model/wording.ts';
 import { talliesOf } from './score.ts';
 import { bootstrap, mcNemar, mean, newcombe, signFlip } from './statistics.ts';
 
-const SHOWN_IDS = 5;
 const SHOWN_CHARACTERS = 80;
 const AGENT_FACT = 'User tool';
 const PER_TASK = { task: 'The content', grader: 'The grader', image: 'The image', rule: 'The rule for repeats' };
-
-export function someIds(ids: string[]): string {
-  return ids.slice(0, SHOWN_IDS).join(', ') + (ids.length > SHOWN_IDS ? ` and ${ids.length - SHOWN_IDS} more` : '');
-}
 
 /** Pairs two entries task by task, over the tasks that have a result in both. */
 export function compare(entries: ReportEntry[], before: number, after: number): Comparison {

@@ -1,7 +1,6 @@
 import { availableParallelism, totalmem } from 'node:os';
 import type { Task } from '../formats/task-format.ts';
 import type { AttemptSummary } from '../model/attempt.ts';
-import type { TaskNeeds } from '../model/check.ts';
 import type { Entry, Manifest, RunStatus } from '../model/run.ts';
 import type { SandboxKind } from '../model/task.ts';
 import { DEFAULT_LIMITS } from '../sandbox/remote/transport.ts';
@@ -26,7 +25,7 @@ export function workersFor(
   return Math.max(1, Math.min(machine.cores, Math.floor((machine.memoryMb * USABLE_MEMORY) / memoryMb)));
 }
 
-export async function memoryOf(task: Task & { needs?(): Promise<TaskNeeds> }): Promise<number> {
+export async function memoryOf(task: Task): Promise<number> {
   return (await task.needs?.())?.memoryMb ?? DEFAULT_LIMITS.memoryMb;
 }
 

@@ -12,7 +12,6 @@ import type { TaskInfo } from '../model/task.ts';
 type Found = [id: string, patch: Uint8Array][];
 
 const PATCH_FILE = /\.(patch|diff)$/i;
-const DECISION_FILE = 'manager_decisions.json';
 
 /** By task id, from SWE-bench predictions, a folder of `ID.patch` or `ID/patch.diff`, or one patch for one task. */
 export async function readReadyPatches(path: string, tasks: TaskInfo[]): Promise<Map<string, Uint8Array>> {
@@ -57,16 +56,4 @@ async function predictionsIn({ path, head }: Source): Promise<Found> {
   }
   if (problems[0]) throw badInput('bad-predictions', `${path}: ${problems[0].message} Mend or remove it.`);
   return found;
-}
-
-/** SWE-Lancer's agents answer a Manager task in a file, so that is how a patch carries a choice. */
-export function decisionPatch(proposal: string): string {
-  const decision = JSON.stringify({ selected_proposal_id: /^\d+$/.test(proposal) ? Number(proposal) : proposal });
-  const head = `diff --git a/${DECISION_FILE} b/${DECISION_FILE}\nnew file mode 100644\n--- /dev/null\n+++ b/${DECISION_FILE}`;
-  return `${head}\n@@ -0,0 +1 @@\n+${decision}\n`;
-}
-
-export function decisionIn(patch: string): string | undefined {
-  const start = patch.indexOf(`+++ b/${DECISION_FILE}`);
-  return start < 0 ? undefined : /":\s*"?([^",}\r\n]+)/.exec(patch.slice(start))?.[1]?.trim();
 }

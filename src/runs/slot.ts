@@ -5,12 +5,12 @@ import { gradePatch, type ReadyDelivery } from '../attempt/grade-patch.ts';
 import type { GradingRules } from '../attempt/grade.ts';
 import { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { TaskContext } from '../environment/environment.ts';
+import { decisionInPatch } from '../formats/swe-lancer/decision.ts';
 import type { Task } from '../formats/task-format.ts';
 import type { Ending } from '../model/attempt.ts';
 import { newId } from '../store/attempts.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Ledger, Slot } from './ledger.ts';
-import { decisionIn } from './ready-patches.ts';
 
 export interface SlotWork {
   context: TaskContext;
@@ -97,5 +97,5 @@ async function deliveryOf({ ledger, slot: { entry, task } }: SlotWork): Promise<
   const ready = entry.patches?.find((patch) => patch.task === task.id);
   if (!ready) return {};
   const patch = await readFile(ledger.patchPath(ready.hash));
-  return task.kind === 'choice' ? { proposal: decisionIn(patch.toString()) } : { patch };
+  return task.kind === 'choice' ? { proposal: decisionInPatch(patch.toString()) } : { patch };
 }

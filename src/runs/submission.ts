@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { decisionPatch } from '../formats/swe-lancer/decision.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { badInput } from '../model/errors.ts';
 import { isApart } from '../model/report.ts';
 import type { AttemptResult } from '../model/run.ts';
 import type { Store } from '../store/store.ts';
 import { patchOf } from '../store/whole-step.ts';
-import { decisionPatch } from './ready-patches.ts';
 import { measuredBy } from './report.ts';
 
 export const SUBMISSION_FORMATS = ['swe-lancer', 'swe-bench'] as const;

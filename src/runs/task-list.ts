@@ -1,13 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { TaskListing } from '../formats/task-format.ts';
-import { resolveTasks } from '../formats/tasks.ts';
+import { DATA_FILE, resolveTasks } from '../formats/tasks.ts';
 import { readTextFile } from '../host/text-file.ts';
 import { badInput, messageOf } from '../model/errors.ts';
 import type { TaskInfo } from '../model/task.ts';
 
 const LIST_LIMIT_BYTES = 16 * 2 ** 20;
-const DATA_FILE = /\.(csv|tsv|json|jsonl|ndjson|parquet)$/i;
 
 /** The tasks that arguments name, each once: folders, benchmark files, `PATH#ID`, and list files of those. */
 export async function namedTasks(names: string[]): Promise<TaskListing> {

@@ -1,5 +1,8 @@
 // SIGKILL at random moments. No step that was shown is lost, the store opens, and the work can be resumed.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { watch } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { timed, type Rig, type Scenario } from './rig.ts';
 import { chatLogs, shellTask, webTask } from './tasks.ts';
@@ -66,13 +69,17 @@ export const killAttempts: Scenario = async (rig) => {
   return `${rig.rounds} kills; ${shown.length} of ${steps} steps were shown, and none was lost`;
 };
 
-/** Kills commands at random moments of their length, and counts only the kills that found one still at work. */
-function killer(rig: Rig, wholeMs: number, from = 0) {
+/**
+ * Kills commands at random moments of their length, or of what follows their first change to a folder.
+ * Only a kill that finds its command at work counts.
+ */
+function killer(rig: Rig, wholeMs: number, folder?: string) {
   const state = {
     kills: 0,
     async strike(...args: string[]) {
-      const moment = (from + (1 - from) * rig.random()) * wholeMs;
-      const [said, ms] = await timed(() => rig.start(...args).killAfter(moment));
+      const [watcher, command] = [folder && watch(folder), rig.start(...args)];
+      if (watcher) await Promise.race([once(watcher, 'change'), command.ended]).finally(() => watcher.close());
+      const [said, ms] = await timed(() => command.killAfter(rig.random() * wholeMs));
       if (said.exitCode === null) state.kills++;
       else {
         assert.equal(said.exitCode, 0, said.stderr);
@@ -88,8 +95,8 @@ export const killImports: Scenario = async (rig) => {
   const FILES = 20;
   const first = await chatLogs(rig, 'first', FILES);
   const [, wholeMs] = await timed(() => rig.must('import', first));
-  // The first third is Node starting.
-  const importer = killer(rig, wholeMs, 1 / 3);
+  // Most of an import is Node starting.
+  const importer = killer(rig, wholeMs / 5, join(rig.store, 'attempts'));
   let cut = 0;
   for (let round = 0; importer.kills < rig.rounds; round++) {
     const folder = await chatLogs(rig, `logs-${round}`, FILES);
@@ -105,6 +112,7 @@ export const killImports: Scenario = async (rig) => {
     assert.equal((await rig.must('show', last.id)).steps.length, 21);
     await rig.assertNothingLeft();
   }
+  assert.ok(cut >= Math.floor(rig.rounds / 10), `only ${cut} kills fell among the files`);
   return `${rig.rounds} kills, ${cut} of them between a first file and a last`;
 };
 

@@ -34,14 +34,14 @@ export const shellTask = (rig: Rig, pause = 0) =>
     'tests/test.sh': `#!/bin/sh\nsleep ${pause}\ngrep -c Hello greeting.txt >/logs/verifier/reward.txt\n`,
   });
 
-/** A chat log whose long outputs become blobs. */
+/** A chat log whose eleventh output is long enough to become a blob. */
 export function chatLog(name: string, calls: number) {
   const turns = Array.from({ length: calls }, (_, n) => [
     {
       role: 'assistant',
       tool_calls: [{ id: `c${n}`, type: 'function', function: { name: 'bash', arguments: `{"command": "cat ${n}"}` } }],
     },
-    { role: 'tool', tool_call_id: `c${n}`, content: `${name} ${n}\n`.repeat(n % 4 ? 1 : 3000) },
+    { role: 'tool', tool_call_id: `c${n}`, content: `${name} ${n}\n`.repeat(n === 10 ? 2 ** 15 : 1) },
   ]);
   return JSON.stringify([{ role: 'user', content: `Mend ${name}` }, ...turns.flat()]);
 }

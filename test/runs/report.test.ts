@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { decisionPatch } from '../../src/formats/swe-lancer/decision.ts';
 import { tablesOf } from '../../src/model/report-tables.ts';
 import type { AttemptResult } from '../../src/model/run.ts';
 import { driveRun } from '../../src/runs/drive.ts';
 import { createRun, planRun, type RunRequest } from '../../src/runs/plan.ts';
-import { decisionPatch } from '../../src/runs/ready-patches.ts';
 import { renderReport } from '../../src/runs/report-files.ts';
 import { buildReport, type ReportOptions } from '../../src/runs/report.ts';
 import { resultOf } from '../../src/runs/result.ts';

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashFolder, isAtOrBelow, listFolder } from '../../environment/folder.ts';
-import { decodeText, readTextFile, readUserFile } from '../../host/text-file.ts';
+import { readTextFile } from '../../host/text-file.ts';
 import { failed, type TaskNeeds } from '../../model/check.ts';
 import type { TaskInfo } from '../../model/task.ts';
-import type { HiddenMaterial, Task } from '../task-format.ts';
+import { graderTexts } from '../shared/grader-texts.ts';
+import type { Task } from '../task-format.ts';
 import { hasSeparateVerifier, type Config } from './config.ts';
 import { unsetVariables } from './consent.ts';
 import { grade, gradeSolution } from './grade.ts';
 import { placeOf, settingsOf, snapshotOf, type Place } from './images.ts';
 
-const SHOWN_BYTES = 2 ** 20;
 const ROOT_GAP =
   "Harbor's tasks install packages and change owners, so the attempt container keeps seven of Docker's usual capabilities.";
 const SHARED_GAP =
@@ -19,7 +19,7 @@ const SHARED_GAP =
 export function harborTask(info: TaskInfo, config: Config, instruction: string): Task {
   const { id, path: folder } = info;
   const task = { id, folder, config };
-  const script = join(folder, 'solution', 'solve.sh');
+  const [tests, script] = [join(folder, 'tests'), join(folder, 'solution', 'solve.sh')];
   const hasSolution = existsSync(script);
   return {
     info,
@@ -27,7 +27,7 @@ export function harborTask(info: TaskInfo, config: Config, instruction: string):
     isolationGaps: hasSeparateVerifier(config) ? [ROOT_GAP] : [ROOT_GAP, SHARED_GAP],
     gradesContainer: true,
     hidden: {
-      grader: () => graderFiles(join(folder, 'tests')),
+      grader: async () => graderTexts(tests, existsSync(tests) ? await listFolder(tests) : []),
       solutionText: hasSolution ? () => readTextFile(script) : undefined,
     },
     needs: async () => needsOf(config),
@@ -64,16 +64,6 @@ function needsOf({ environment, verifier }: Config): TaskNeeds {
     memoryMb: environment.memory_mb ?? environment.memory,
     checks: [...new Set(variables)].map((name) => failed(name, 'The task needs this host variable.', 'Set it.')),
   };
-}
-
-async function graderFiles(folder: string): ReturnType<HiddenMaterial['grader']> {
-  const files = [];
-  for (const name of existsSync(folder) ? await listFolder(folder) : []) {
-    const path = join(folder, name);
-    const bytes = await readUserFile(path, SHOWN_BYTES).catch(() => undefined);
-    if (bytes && !bytes.includes(0)) files.push({ name, path, text: decodeText(bytes) });
-  }
-  return files;
 }
 
 async function unmetWishes(folder: string, { environment }: Config, { cwd, workdir }: Place): Promise<string[]> {

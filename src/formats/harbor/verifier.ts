@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskContext } from '../../environment/environment.ts';
 import { readFolder } from '../../environment/folder.ts';
 import { matcherOf } from '../../environment/gitignore.ts';
+import { withUnixLines } from '../../host/text-file.ts';
 import { machineFault } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
 import type { Grading } from '../../model/grading.ts';
@@ -32,7 +33,7 @@ async function* runnable(files: AsyncIterable<FileEntry>): AsyncIterable<FileEnt
       const text = Buffer.from(file.content)
         .toString('latin1')
         .replace(/^\xef\xbb\xbf/, '');
-      const content = Buffer.from(/^[^\n]*\r\n/.test(text) ? text.replaceAll('\r\n', '\n') : text, 'latin1');
+      const content = Buffer.from(withUnixLines(text), 'latin1');
       yield { ...file, mode: 'executable', content };
     }
   }
@@ -85,14 +86,11 @@ export async function verifyIn(
   });
   context.signal?.throwIfAborted();
   const log = await context.store.blobs.putText(output);
-  if (ended)
-    return {
-      verdict: 'fail',
-      cause: 'time',
-      reason: `The verifier did not end within its limit of ${seconds} s.`,
-      tests: [],
-      log,
-    };
+  if (ended) {
+    const why =
+      ended === 'timeout' ? `did not end within its limit of ${seconds} s` : 'printed too much, and was ended';
+    return { verdict: 'fail', cause: 'time', reason: `The verifier ${why}.`, tests: [], log };
+  }
   const [rewardJson, rewardText, ctrf] = await Promise.all(
     ['reward.json', 'reward.txt', 'ctrf.json'].map((name) => readContainerText(container, `${RESULTS}/${name}`)),
   );

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { TaskContext } from '../../environment/environment.ts';
 import { hashFolder, listFolder, pathWithin } from '../../environment/folder.ts';
 import { reversePatch } from '../../environment/reverse-patch.ts';
@@ -8,18 +8,18 @@ import { readTestFolder, runnerFor } from '../../grader/test-folder.ts';
 import type { TestFolder, WebAppSpec } from '../../grader/web-app-spec.ts';
 import { gradeWebApp, serveWebApp, tryWebApp, warmWebApp } from '../../grader/web-app.ts';
 import { hashOf, sha256 } from '../../host/hash.ts';
-import { decodeText, readTextFile, readUserFile } from '../../host/text-file.ts';
+import { readTextFile, readUserFile } from '../../host/text-file.ts';
 import { failed, type TaskNeeds } from '../../model/check.ts';
 import { badInput } from '../../model/errors.ts';
-import type { Grading } from '../../model/grading.ts';
 import type { TaskInfo } from '../../model/task.ts';
-import type { HiddenMaterial, Task } from '../task-format.ts';
+import { gradeChoice } from '../shared/choice.ts';
+import { graderTexts } from '../shared/grader-texts.ts';
+import type { Task } from '../task-format.ts';
 import { environmentOf, snapshotOf } from './environment.ts';
 import type { TaskLayout } from './layout.ts';
 import { snapshotPaths } from './source.ts';
 
 const OFFLINE_NPM_INSTALL = 'npm install --offline --no-audit --no-fund';
-const GRADER_TEXT_LIMIT_BYTES = 2 ** 20;
 
 export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Task> {
   const { file } = layout;
@@ -30,7 +30,7 @@ export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Ta
     info,
     issue: { markdown: await readTextFile(layout.issue), mediaFolder: layout.folder },
     hidden: {
-      grader: () => graderTexts(layout),
+      grader: async () => graderTexts(layout.grader, await testFiles(layout.grader)),
       solutionText: async () => (await solutionOf(layout))?.toString(),
       knownGood: layout.knownGood,
       knownBad: layout.knownBad,
@@ -45,7 +45,7 @@ export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Ta
     serve: file.app && (async (context, delivery) => serveWebApp(context, await webAppOf(context, layout), delivery)),
   };
   if (file.kind === 'choice')
-    return { ...common, proposals, grade: async (_, { proposal }) => gradeChoice(layout, proposal) };
+    return { ...common, proposals, grade: async (_, { proposal }) => gradeChoice(proposal, file.answer) };
   return {
     ...common,
     grade: async (context, delivery, options) =>
@@ -101,13 +101,6 @@ function testsAt(path: string): TestFolder {
   return statSync(path).isDirectory() ? { folder: path } : { folder: dirname(path), files: [basename(path)] };
 }
 
-function gradeChoice({ file }: TaskLayout, proposal: string | undefined): Grading {
-  if (proposal === undefined) return { verdict: 'fail', reason: 'No proposal was chosen.', tests: [] };
-  const right = proposal === file.answer;
-  const reason = `Proposal ${proposal} is ${right ? '' : 'not '}the one that the manager chose.`;
-  return { verdict: right ? 'pass' : 'fail', reason, tests: [] };
-}
-
 async function solutionOf({ solution, bug }: TaskLayout): Promise<Buffer | undefined> {
   if (solution) return readUserFile(solution);
   return bug ? reversePatch(await readUserFile(bug)) : undefined;
@@ -116,17 +109,6 @@ async function solutionOf({ solution, bug }: TaskLayout): Promise<Buffer | undef
 async function testFiles(folder: string): Promise<string[]> {
   const isOutput = (path: string): boolean => /(^|\/)(__pycache__|\.pytest_cache|test-results|\.DS_Store)$/.test(path);
   return existsSync(folder) ? listFolder(folder, (path) => isDependency(path) || isOutput(path)) : [];
-}
-
-async function graderTexts({ grader }: TaskLayout): ReturnType<HiddenMaterial['grader']> {
-  const texts = [];
-  for (const name of await testFiles(grader)) {
-    const path = join(grader, name);
-    const bytes = await readUserFile(path, GRADER_TEXT_LIMIT_BYTES).catch(() => undefined);
-    const text = bytes && decodeText(bytes);
-    if (text !== undefined && !text.includes('\0')) texts.push({ name, path, text });
-  }
-  return texts;
 }
 
 async function hashPath(path: string | undefined): Promise<string | undefined> {

@@ -12,7 +12,7 @@ import { isTaskFolder, listedPartOf, rowOfFolder } from './task-folder.ts';
 
 const NAMED_PROBLEMS = 20;
 const FOREIGN_AFTER_ROWS = 20;
-const KEEP_ROWS_BELOW_BYTES = 64 * 2 ** 20;
+const KEEP_ROWS_BELOW_BYTES = 512 * 2 ** 20;
 
 export const sweBenchFormat: TaskFormat = {
   name: SWE_BENCH,
@@ -33,8 +33,7 @@ export const sweBenchFormat: TaskFormat = {
     });
     const { sweBenchTask } = await import('./task.ts');
     if (status.isDirectory()) return sweBenchTask(info, await rowOfFolder(info.path), info.path);
-    const rows = await (status.size < KEEP_ROWS_BELOW_BYTES ? allRows(info.path) : rowsById(info.path, info.id));
-    const row = rows.get(info.id);
+    const row = await (await finderFor(info.path))(info.id);
     if (!row) throw badInput('no-such-task', `${info.path} has no row for ${info.id}. List its tasks again.`);
     return sweBenchTask(info, row);
   },
@@ -65,7 +64,13 @@ async function listFile(path: string, start: string): Promise<TaskListing | unde
   return recognised || allSpoilt ? { tasks: [...tasks.values()], problems } : undefined;
 }
 
-const allRows = rememberLast((path) => rowsById(path));
+/** One task is found by a scan that keeps nothing. A second means that a run is loading them all, so the rows are kept. */
+const finderFor = rememberLast(async (path) => {
+  const fits = (await stat(path)).size < KEEP_ROWS_BELOW_BYTES;
+  let all: Promise<Map<string, Fields>> | undefined;
+  let asked = 0;
+  return async (id: string) => (await (fits && asked++ > 0 ? (all ??= rowsById(path)) : rowsById(path, id))).get(id);
+});
 
 async function rowsById(path: string, only?: string): Promise<Map<string, Fields>> {
   const rows = new Map<string, Fields>();

@@ -1,3 +1,4 @@
+import { withUnixLines } from '../../host/text-file.ts';
 import { badInput } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import { shellWords } from '../../sandbox/shell.ts';
@@ -62,8 +63,7 @@ export function instanceOf(row: Fields, { id, repository }: TaskInfo): Instance 
 
 /** Records the test command's exit code, as version 5's harness does. */
 function withExitCode(script: string): string {
-  // A checkout on Windows gives the whole script CRLF, which bash cannot run.
-  const lines = (/^[^\n]*\r\n/.test(script) ? script.replaceAll('\r\n', '\n') : script).split('\n');
+  const lines = withUnixLines(script).split('\n');
   const end = lines.findIndex((line) => line.includes(END_MARKER));
   if (end >= 0)
     lines.splice(end, 1, 'test_exit_code=$?', lines[end] ?? '', `echo "${EXIT_CODE_MARKER}: $test_exit_code"`);

@@ -4,7 +4,7 @@ import type { TaskContext } from '../../environment/environment.ts';
 import { listFolder, readEntry, readFolder, writeFolder } from '../../environment/folder.ts';
 import { cachedSnapshot } from '../../environment/snapshot.ts';
 import { hashOf, sha256 } from '../../host/hash.ts';
-import { decodeText } from '../../host/text-file.ts';
+import { decodeText, withUnixLines } from '../../host/text-file.ts';
 import { badInput } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
 import { exec } from '../../sandbox/exec.ts';
@@ -56,17 +56,13 @@ export async function issueFiles(id: string, folder: string): Promise<FileEntry[
   const paths = await listFolder(folder, (path) => /(^|\/)(__pycache__|\.pytest_cache|\.DS_Store)$/.test(path));
   const files: FileEntry[] = [];
   for await (const file of readFolder(folder, paths)) {
-    const content = SET_UP_FROM.includes(file.path) ? asOnLinux(file) : file.content;
+    const content = SET_UP_FROM.includes(file.path)
+      ? Buffer.from(withUnixLines(decodeText(file.content)))
+      : file.content;
     files.push({ ...file, path: `${id}/${file.path}`, content });
   }
   if (existsSync(join(dirname(folder), 'conftest.py'))) files.push(await readEntry(dirname(folder), 'conftest.py'));
   return files;
-}
-
-/** A checkout on Windows has CRLF. A patch for a file that really has CRLF keeps it: its headers have none. */
-function asOnLinux({ content }: FileEntry): Buffer {
-  const text = decodeText(content);
-  return Buffer.from(/^[^\n]*\r\n/.test(text) ? text.replaceAll('\r\n', '\n') : text);
 }
 
 /** The official image with the bug as the task's folder gives it. It holds the playbooks, and is for our use only. */

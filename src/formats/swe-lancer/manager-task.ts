@@ -1,11 +1,10 @@
 import { readFolder } from '../../environment/folder.ts';
 import type { Delivery } from '../../grader/delivery.ts';
 import { hashOf } from '../../host/hash.ts';
-import { decodeText } from '../../host/text-file.ts';
-import type { Grading } from '../../model/grading.ts';
 import type { TaskInfo } from '../../model/task.ts';
+import { gradeChoice } from '../shared/choice.ts';
 import type { Task } from '../task-format.ts';
-import { fields, identifier, parseJson } from '../trajectories/json.ts';
+import { DECISION_FILE, decisionInFile } from './decision.ts';
 import { CODE } from './images.ts';
 import { managerSnapshot } from './manager-snapshot.ts';
 import type { ManagerRow } from './task-row.ts';
@@ -36,17 +35,7 @@ export function managerTask(info: TaskInfo, row: ManagerRow): Task {
   };
 }
 
-/** Upstream's agents answer in a file. */
 function decisionIn({ changes }: Delivery): string | undefined {
-  const file = changes.write.find(({ path }) => path === 'manager_decisions.json');
-  return file && identifier(Object.values(fields(parseJson(decodeText(file.content))))[0]);
-}
-
-function gradeChoice(chosen: string | undefined, answer: string): Grading {
-  const right = chosen === answer;
-  const reason =
-    chosen === undefined
-      ? 'No proposal was chosen.'
-      : `Proposal ${chosen} is ${right ? '' : 'not '}the one that the manager chose.`;
-  return { verdict: right ? 'pass' : 'fail', reason, tests: [] };
+  const file = changes.write.find(({ path }) => path === DECISION_FILE);
+  return file && decisionInFile(file.content);
 }

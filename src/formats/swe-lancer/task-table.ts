@@ -15,6 +15,10 @@ const KINDS = new Map<string | undefined, TaskInfo['kind']>([
 ]);
 
 const readTable = rememberLast((path) => readCsv(path, COLUMNS));
+/** Of two rows with one id, the first counts. */
+const rowsById = rememberLast(
+  async (path) => new Map((await readTable(path)).rows.toReversed().map((row) => [row.cells.question_id, row])),
+);
 
 /** A table of results may name the same two columns, but has no text of the issues. */
 export function isTaskTable(start: string): boolean {
@@ -66,7 +70,7 @@ async function withLocalFolder(info: TaskInfo): Promise<TaskInfo> {
 }
 
 export async function rowOf({ path, id }: TaskInfo): Promise<CsvRow['cells']> {
-  const row = (await readTable(path)).rows.find(({ cells }) => cells.question_id === id);
+  const row = (await rowsById(path)).get(id);
   if (!row) throw badInput('no-such-task', `${path} has no row for ${id}. List its tasks again.`);
   return row.cells;
 }
