@@ -11,7 +11,7 @@ import { Store } from '../src/store/store.ts';
 import { plainPlaywright, TASK } from './plain-playwright.ts';
 import { median, timeMs, type Benchmark, type Figure } from './harness.ts';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 const benchmark: Benchmark = async () => {
   const folder = await mkdtemp(join(tmpdir(), 'tr-bench-'));

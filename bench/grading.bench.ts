@@ -1,7 +1,7 @@
 // Grading and the user tool, against plain `playwright test` of the same spec on the same app.
-import { appendFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { appendFile, cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { startEngine } from '../scripts/rig/engine.ts';
 import { LiveAttempt } from '../src/attempt/live-attempt.ts';
 import { deliveryOfPatch } from '../src/attempt/user-tool.ts';
@@ -13,7 +13,7 @@ import { Store } from '../src/store/store.ts';
 import { median, race, timeMs, type Benchmark, type Figure } from './harness.ts';
 import { node, plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 interface Place {
   kind: 'local' | 'docker';
@@ -22,18 +22,24 @@ interface Place {
 }
 
 /** The whole command, from its start to its exit, with browser states, pictures and a trace. */
-async function coldGrading({ kind, folder, dockerHost }: Place, plain: Run): Promise<Figure> {
-  const args = [
-    packageFile('dist', 'cli.js'),
-    'grade',
-    TASK,
-    '--solution',
-    '--sandbox',
-    kind,
-    '--store',
-    join(folder, 'store'),
-  ];
-  const grade = (): Promise<unknown> => node(args, folder, { DOCKER_HOST: dockerHost });
+function gradeCommand({ kind, folder, dockerHost }: Place, task: string): Run {
+  const options = ['--solution', '--sandbox', kind, '--store', join(folder, 'store')];
+  return () => node([packageFile('dist', 'cli.js'), 'grade', task, ...options], folder, { DOCKER_HOST: dockerHost });
+}
+
+async function growth(place: Place, scale: number): Promise<Figure> {
+  const larger = join(place.folder, place.kind, basename(TASK));
+  await cp(dirname(TASK), dirname(larger), { recursive: true });
+  for (let copy = 1; copy < scale; copy++)
+    await cp(join(TASK, 'grader', 'total.spec.ts'), join(larger, 'grader', `total-${copy}.spec.ts`));
+  await gradeCommand(place, TASK)();
+  const { ratio, detail } = await race(1, gradeCommand(place, larger), gradeCommand(place, TASK));
+  const name = `grade with ${scale} times the tests, ${place.kind}`;
+  return { name, measured: ratio, unit: 'x', goal: { atMost: scale }, detail };
+}
+
+async function coldGrading(place: Place, plain: Run): Promise<Figure> {
+  const [{ kind }, grade] = [place, gradeCommand(place, TASK)];
   await grade();
   const { ratio, detail } = await race(ROUNDS, grade, plain);
   return {
@@ -89,7 +95,7 @@ async function warmCalls({ kind, folder, dockerHost }: Place, plain: Run): Promi
   }
 }
 
-const benchmark: Benchmark = async () => {
+const benchmark: Benchmark = async (scale) => {
   const folder = await mkdtemp(join(tmpdir(), 'tr-bench-'));
   const engine = await startEngine();
   try {
@@ -97,7 +103,8 @@ const benchmark: Benchmark = async () => {
     const figures: Figure[] = [];
     for (const kind of ['local', 'docker'] as const) {
       const place = { kind, folder, dockerHost: engine.host };
-      figures.push(await coldGrading(place, plain), ...(await warmCalls(place, plain)));
+      if (scale > 1) figures.push(await growth(place, scale));
+      else figures.push(await coldGrading(place, plain), ...(await warmCalls(place, plain)));
     }
     return figures;
   } finally {

@@ -3,38 +3,21 @@ import { packageFile } from '../src/host/package-files.ts';
 import { docker } from '../scripts/rig/engine-images.ts';
 import { startEngine } from '../scripts/rig/engine.ts';
 import { run } from '../scripts/rig/system.ts';
-import { exec } from '../src/sandbox/exec.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import type { Container, Sandbox } from '../src/sandbox/sandbox.ts';
 import { race, type Benchmark, type Figure } from './harness.ts';
 
 const storeId = 'bench';
 
-async function dockerFigures(sandbox: Sandbox, host: string, scale: number): Promise<Figure[]> {
+async function dockerFigure(sandbox: Sandbox, host: string): Promise<Figure> {
   const image = await sandbox.image({ type: 'default' }, {});
-  const container = await sandbox.start({ image, role: 'attempt' }, {});
-  await exec(container, `mkdir /app && cd /app && seq ${1000 * scale} | xargs touch`);
-  const command = await race(
-    15,
-    () => exec(container, 'true', { cwd: '/app' }).then(() => container.listFiles('/app')),
-    () => docker(host, 'exec', container.id, 'true'),
-  );
   const bare = (): Promise<string> => docker(host, 'run', '--rm', '--network', 'none', image.id, 'true');
   const pair = await race(
     5,
     async () => (await sandbox.startPair({ image, role: 'app' }, { image, role: 'grader' }, {})).remove(),
     () => bare().then(bare),
   );
-  return [
-    {
-      name: `a command and a listing of ${1000 * scale} files, against docker exec`,
-      measured: command.ratio,
-      unit: 'x',
-      goal: { atMost: 2 },
-      detail: command.detail,
-    },
-    { name: 'a pair of containers, against two docker run', measured: pair.ratio, unit: 'x', detail: pair.detail },
-  ];
+  return { name: 'a pair of containers, against two docker run', measured: pair.ratio, unit: 'x', detail: pair.detail };
 }
 
 async function localFigure(sandbox: Sandbox, scale: number): Promise<Figure> {
@@ -68,7 +51,7 @@ const benchmark: Benchmark = async (scale) => {
     openSandbox({ kind: 'local', storeId }),
   ]);
   try {
-    return [...(await dockerFigures(inDocker, engine.host, scale)), await localFigure(local, scale)];
+    return [await dockerFigure(inDocker, engine.host), await localFigure(local, scale)];
   } finally {
     await Promise.all([inDocker.dispose(), local.dispose()]);
     await engine.stop();

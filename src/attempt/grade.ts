@@ -124,6 +124,7 @@ async function gradeAndCheck(
   options: GradingRules,
 ): Promise<Grading> {
   const grading = await task.grade(context, delivery, gradeOptions(options));
+  if (grading.beforeTests) return blameForSetUp(context, task, delivery, grading, options);
   if (options.taskIsSound) return grading;
   const untouched = !delivery.container && delivery.changes.remove.length + delivery.changes.write.length === 0;
   const judged = await blame(context, task, grading, untouched ? { unpatched: grading } : {});
@@ -132,6 +133,22 @@ async function gradeAndCheck(
   const again = await task.grade(context, delivery, { evidence: 'none' });
   if (again.verdict !== 'pass') return judged;
   return { ...judged, verdict: 'error', reason: `${judged.reason} A second try passed, so the machine was too slow.` };
+}
+
+/** A set-up that works with the solution, and twice not with the delivery, is the first test that the delivery fails. */
+async function blameForSetUp(
+  context: TaskContext,
+  task: Task,
+  delivery: Delivery,
+  grading: Grading,
+  { taskIsSound }: GradingRules,
+): Promise<Grading> {
+  const quick = { evidence: 'none' } as const;
+  context.progress?.('Checking whether the task itself is at fault');
+  if (!taskIsSound && (await solutionOnce(context, task, quick))?.verdict !== 'pass') return grading;
+  if (!(await task.grade(context, delivery, quick)).beforeTests) return grading;
+  const reason = `The grader's set-up works with the solution, but not with this patch. ${grading.reason}`;
+  return { ...grading, verdict: 'fail', reason };
 }
 
 async function solutionOnce(context: TaskContext, task: Task, rules: GradingRules): Promise<Grading | undefined> {

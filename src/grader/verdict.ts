@@ -3,7 +3,7 @@ import { plural } from '../model/wording.ts';
 import type { Setback } from './app-run.ts';
 import type { RunnerReport } from './runner-report.ts';
 
-type Judgement = Pick<Grading, 'verdict' | 'reason' | 'cause'>;
+type Judgement = Pick<Grading, 'verdict' | 'reason' | 'cause' | 'beforeTests'>;
 
 function firstLine(text: string): string {
   const line = text.split('\n').find((part) => part.trim()) ?? '';
@@ -26,7 +26,8 @@ export function judge(report: RunnerReport, setback?: Setback): Judgement {
   // A failed test often leaves work behind that goes wrong after it has ended.
   if (errors[0] !== undefined && failed.length === 0) {
     const ran = having('missing').length < tests.length;
-    return error(`The grader ${ran ? 'went wrong outside its tests' : 'does not load'}: ${firstLine(errors[0])}`);
+    if (ran) return error(`The grader went wrong outside its tests: ${firstLine(errors[0])}`);
+    return { ...error(`The grader does not load: ${firstLine(errors[0])}`), beforeTests: true };
   }
   if (!report.finished) return error('The test runner stopped before it had finished.');
   if (tests.length === 0) return error('The grader has no tests.');

@@ -22,6 +22,8 @@ export const Grading = z.looseObject({
   reason: z.string(),
   /** Set when the delivery never reached the tests, or a limit ended them. */
   cause: z.enum(['patch', 'build', 'start', 'time', 'memory']).optional(),
+  /** The grader went wrong before its first test. A broken app can do that too, to a set-up that signs in. */
+  beforeTests: z.boolean().optional(),
   /** The code of the error that kept the grader from running. */
   fault: z.string().optional(),
   tests: z.array(TestResult),

@@ -71,6 +71,21 @@ describe('a patch', () => {
     });
   });
 
+  test("fails when it breaks what the grader's global set-up does in the app", async () => {
+    const files = {
+      ...QUICK,
+      'grader/playwright.config.js': "module.exports = { globalSetup: './sign-in.js' };",
+      'grader/sign-in.js': `module.exports = async () => {
+        if ((await (await fetch(process.env.BASE_URL)).text()).includes('locked')) throw new Error('Cannot sign in');
+      };`,
+    };
+    expect(await grade(files, totalPatch('module.exports = "locked";'))).toMatchObject({
+      verdict: 'fail',
+      earned: 0,
+      reason: expect.stringMatching(/works with the solution.*Cannot sign in/),
+    });
+  });
+
   test('cannot pass with its own configuration, specs, printed report or result files', async () => {
     const forged = [
       { type: 'tests', tests: [{ id: 'x', name: 'x' }] },

@@ -23,7 +23,8 @@ export function isolationContract(subject: Subject) {
   });
 
   test('a container outlives a command that kills all that it can, and reaps its orphans', async () => {
-    await subject.container.listFiles('/etc/apt');
+    // The shells that wait for a listing and for a command are killed too.
+    await subject.container.getReady?.(2);
     await exec(subject.container, '(sleep 600 &); kill -TERM 1; kill -INT 1; kill -KILL 1; kill -KILL -1');
     expect((await subject.container.listFiles('/etc/apt')).size).toBeGreaterThan(0);
     expect(await sh(subject.container, 'ps -eo stat=')).not.toContain('Z');
