@@ -7,10 +7,12 @@ import { Proposal, TaskInfo } from './task.ts';
 import { Validation } from './validation.ts';
 
 const ShownAction = BrowserAction.pick({ description: true, screenshot: true, failure: true, url: true });
+const ShownResult = z.object({ status: z.string(), failure: z.string().optional() });
 
 /** One test's browser run on the snapshot, aligned with its run on the solution. */
 export const ComparedRun = z.object({
   name: z.string(),
+  results: z.object({ unfixed: ShownResult.optional(), fixed: ShownResult.optional() }),
   pairs: z.array(
     z.object({
       unfixed: ShownAction.optional(),
@@ -37,8 +39,6 @@ export const Evidence = z.object({
 export type Evidence = z.infer<typeof Evidence>;
 
 export const ReviewPage = z.object({
-  /** The task's place in the queue. Messages name their task by it, as the page may have moved on. */
-  index: z.number(),
   task: TaskInfo.pick({ id: true, title: true, kind: true, price: true, unsupported: true }),
   taskHash: z.string(),
   issue: Issue,
@@ -56,6 +56,7 @@ export const ReviewState = z.object({
   /** Changes with the queue, so that a late message is not taken for another task's. */
   queueId: z.string(),
   queue: z.array(z.object({ title: z.string(), done: z.boolean() })),
+  /** The task's place in the queue. Messages name their task by it, as the page may have moved on. */
   index: z.number(),
   reviewer: z.string(),
   blind: z.boolean(),
@@ -76,9 +77,9 @@ export const ReviewIntent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('undismiss'), key: z.string() }),
   z.object({ type: z.literal('replay'), attempt: z.string(), other: z.string().optional() }),
   z.object({ type: z.literal('open-grader'), name: z.string(), line: z.number() }),
-  z.object({ type: z.literal('summary'), rule: Rule }),
+  z.object({ type: z.literal('rule'), rule: Rule }),
   z.object({ type: z.literal('export'), what: z.enum(['accepted', 'csv']) }),
-  z.object({ type: z.enum(['reveal', 'attempt', 'validate', 'download-media', 'rename']) }),
+  z.object({ type: z.enum(['summary', 'reveal', 'attempt', 'validate', 'download-media', 'rename']) }),
 ]);
 export type ReviewIntent = z.infer<typeof ReviewIntent>;
 

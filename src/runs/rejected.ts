@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { counts } from '../model/validation.ts';
 import type { Store } from '../store/store.ts';
-import { readValidation, reviewFolderOf } from '../validate/results.ts';
+import { readValidation } from '../validate/results.ts';
 import { reviewRejection } from '../validate/review-files.ts';
+import { reviewFolderOf } from '../validate/review-folder.ts';
 import type { Measured } from './measured.ts';
 
 /** Why validation or review rejected each task that it did, by id. What was said of another version of a task does not count. */

@@ -1,17 +1,18 @@
-import { durationText } from '../model/amounts.ts';
 import type { TaskInfo } from '../model/task.ts';
-import { byteSize } from '../model/text-page.ts';
-import { plural } from '../model/text.ts';
-import type { Level } from '../model/validation.ts';
+import type { Validation } from '../model/validation.ts';
+import { plural } from '../model/wording.ts';
 import type { Store } from '../store/store.ts';
-import { readValidation } from './results.ts';
-import { DEFAULT_REPEATS, defaultWorkers } from './validate.ts';
+import { hashOfTask, healthOf, readValidation } from './results.ts';
+import { DEFAULT_REPEATS, isGraded, type Thoroughness } from './validate.ts';
+import { defaultWorkers } from './workers.ts';
 
 export interface Estimate {
   gradings: number;
   ms: number;
-  /** Images included, as though none had been pulled. */
+  /** With the image of each task that this store has not graded. */
   diskBytes: number;
+  /** The same in words, as a sentence's end. */
+  cost: string;
   text: string;
 }
 
@@ -25,31 +26,58 @@ const OURS = { ms: 8000, imageBytes: 2e7 };
 const USUAL_WRONG_FIXES = 6;
 const EVIDENCE_BYTES = 2e6;
 
-/** An upper guess: gradings that are already known take no time. */
 export async function estimate(
   store: Store,
   tasks: TaskInfo[],
-  options: { level?: Level; repeats?: number; workers?: number },
+  options: Thoroughness & { workers?: number },
 ): Promise<Estimate> {
-  const { level = 'full', repeats = DEFAULT_REPEATS, workers = defaultWorkers() } = options;
-  const each = { read: 0, quick: 2, full: 2 * repeats + USUAL_WRONG_FIXES }[level];
-  const graded = each ? tasks.filter(({ kind, unsupported }) => kind === 'fix' && !unsupported) : [];
-  let [ms, diskBytes] = [0, 0];
+  const { level = 'full', workers = defaultWorkers() } = options;
+  const graded = level === 'read' ? [] : tasks.filter(isGraded);
+  let [gradings, workMs, longestMs, diskBytes] = [0, 0, 0, 0];
   for (const task of graded) {
-    const usual = USUAL[task.format] ?? OURS;
-    ms += ((await lastDuration(store, task)) ?? usual.ms) * Math.ceil(each / workers);
-    diskBytes += usual.imageBytes + each * EVIDENCE_BYTES;
+    const [usual, last] = [USUAL[task.format] ?? OURS, await readValidation(store, task)];
+    const due = gradingsAt(options) - (last && !options.fresh ? await stillKnown(task, last) : 0);
+    if (due <= 0) continue;
+    const lastMs = await durationOf(store, last?.unfixed);
+    gradings += due;
+    workMs += due * (lastMs ?? usual.ms);
+    longestMs = Math.max(longestMs, lastMs ?? usual.ms);
+    diskBytes += due * EVIDENCE_BYTES + (lastMs === undefined ? usual.imageBytes : 0);
   }
-  const gradings = graded.length * each;
+  const ms = Math.round(Math.max(longestMs, workMs / workers));
+  const idle = graded.length > 0 ? 'every grading is already known' : 'nothing is run';
   const cost = gradings
-    ? `about ${plural(gradings, 'grading')}, ${durationText(ms)} and up to ${byteSize(diskBytes)} of disk`
-    : 'nothing is run';
-  return { gradings, ms, diskBytes, text: `${plural(tasks.length, 'task')} at level ${level}: ${cost}.` };
+    ? `about ${plural(gradings, 'grading')}, ${roughTime(ms)} and up to ${roughSize(diskBytes)} of disk`
+    : idle;
+  return { gradings, ms, diskBytes, cost, text: `${plural(tasks.length, 'task')} at level ${level}: ${cost}.` };
 }
 
-async function lastDuration(store: Store, task: TaskInfo): Promise<number | undefined> {
-  const id = (await readValidation(store, task))?.unfixed;
-  if (!id || !store.attempts.has(id)) return undefined;
-  const journal = await store.attempts.open(id);
+function gradingsAt({ level = 'full', repeats = DEFAULT_REPEATS }: Thoroughness): number {
+  return { read: 0, quick: 2, full: 2 * repeats + USUAL_WRONG_FIXES }[level];
+}
+
+async function stillKnown(task: TaskInfo, last: Validation): Promise<number> {
+  if (!last.unfixed || last.findings.some(({ code }) => code === 'grader-error')) return 0;
+  const health = await healthOf(last, await hashOfTask(task).catch(() => ''));
+  return health === 'stale' ? 0 : gradingsAt(last);
+}
+
+async function durationOf({ attempts }: Store, id: string | undefined): Promise<number | undefined> {
+  if (!id || !attempts.has(id)) return undefined;
+  const journal = await attempts.open(id);
   return (await journal.step(journal.outlines.length - 1)).grading?.durationMs;
+}
+
+function roughTime(ms: number): string {
+  if (ms < 90_000) return `${twoDigits(ms / 1000)} s`;
+  return ms < 5_400_000 ? `${Math.round(ms / 60_000)} min` : `${twoDigits(ms / 3_600_000)} h`;
+}
+
+function roughSize(bytes: number): string {
+  return bytes < 1e9 ? `${twoDigits(bytes / 1e6)} MB` : `${twoDigits(bytes / 1e9)} GB`;
+}
+
+/** More would claim to know. */
+function twoDigits(amount: number): string {
+  return amount.toLocaleString('en-US', { maximumSignificantDigits: 2 });
 }

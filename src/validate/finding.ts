@@ -1,5 +1,8 @@
 import { hashOf } from '../host/hash.ts';
-import type { Finding } from '../model/validation.ts';
+import type { Finding, Validation } from '../model/validation.ts';
+
+/** What a check gives: a finding, or why it could not run. */
+export type Outcome = Finding | Validation['unchecked'][number];
 
 /** `about` is what makes it the same finding next time, such as a patch's changed lines. By default it is the message. */
 export function finding(

@@ -41,12 +41,20 @@ const OPERATORS = [
   /(?<=\.)(round|floor|ceil|min|max|some|every)(?=\()/g,
 ];
 
+export interface Mutation {
+  line: string;
+  /** Such as `"&&" turned into "||"`. */
+  what: string;
+}
+
 /** Small changes to one line, each of which should change what it does. Strings and comments are left alone. */
-export function mutationsOf(line: string, path: string): string[] {
+export function mutationsOf(line: string, path: string): Mutation[] {
   const code = withoutLiterals(codeIn(line, path));
   if (/^\s*(import|from|export \*|console\.|log(ger|ging)?\.|print\()/.test(code)) return [];
-  const replaced = (index: number, length: number, text: string): string =>
-    line.slice(0, index) + text + line.slice(index + length);
+  const replaced = (index: number, length: number, text: string): Mutation => ({
+    line: line.slice(0, index) + text + line.slice(index + length),
+    what: `"${line.slice(index, index + length).trim()}" ${text ? `turned into "${text}"` : 'left out'}`,
+  });
   const swaps = OPERATORS.flatMap((pattern) => [...code.matchAll(pattern)]).flatMap(({ 0: token, index }) => {
     const swap = SWAPS[token];
     return swap && !/[<>=!]/.test(code[index - 1] ?? '') ? [replaced(index, token.length, swap)] : [];

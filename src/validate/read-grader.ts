@@ -14,13 +14,16 @@ interface GraderLine {
   code: string;
   /** False in a helper that no test calls. */
   runs: boolean;
+  /** Inside a loop that tries again, where a sleep only paces the tries. */
+  polls: boolean;
   location: NonNullable<Finding['location']>;
 }
 
 const SLEEP =
   /\b(waitForTimeout|wait_for_timeout|(time|asyncio)\.sleep)\(|(?<![.\w])sleep(\(| )\s*\d|setTimeout\(\s*(resolve|res|r|done)\s*,\s*[1-9]/;
+const POLLING_LOOP = /^\s*((while|until)\b|do \{)|^\s*for\b.*(\b|_)(re)?(tr(y|ies)|attempts?)(\b|_)/;
 const NAMED_SECRET =
-  /(\w*(?:passw(?:or)?d|secret|token|api_?key|_pwd|_pass)\b)["']?\s*(?::\s*\w+\s*)?[=:]\s*f?["']([^"'\s{}<>$]{8,}|(?:[a-z]{4} ){3}[a-z]{4})["']/i;
+  /(\w*(?:passw(?:or)?d|secret|token|api_?key|_pwd|_pass)(?:_[a-z\d]\d?|\d{1,2})?\b)["']?\s*(?::\s*\w+\s*)?[=:]\s*(?:os\.(?:getenv|environ\.get)\([^,()]*,\s*|process\.env\.\w+\s*(?:\?\?|\|\|)\s*)?f?["']([^"'\s{}<>$]{8,}|(?:[a-z]{4} ){3}[a-z]{4})["']/i;
 const KEY_SHAPE =
   /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|AKIA[0-9A-Z]{16}|xox[abp]-[\w-]{20,}|AIza[\w-]{35})|-----BEGIN [A-Z ]*PRIVATE KEY|:\/\/[^\s/:@"']+:[^\s/@"'{$]{4,}@|\.login\(\s*["'][^"']+["']\s*,\s*["'][^"']{6,}["']/;
 const FETCHED_URL =
@@ -36,9 +39,13 @@ function* linesOf(files: GraderFile[]): Generator<GraderLine> {
   for (const { name, path, text } of files) {
     // Another file may import a helper module's functions, so only a test file is judged alone.
     const runs = /(^|\/)test[^/]*\.py$/.test(name) ? reachableLines(text) : (): boolean => true;
+    let loopIndent = Infinity;
     for (const [index, line] of text.split(/\r?\n/).entries()) {
-      if (line.length <= LONGEST_LINE)
-        yield { code: codeIn(line, name), runs: runs(index + 1), location: { name, path, line: index + 1 } };
+      if (line.length > LONGEST_LINE) continue;
+      const code = codeIn(line, name);
+      const indent = code.search(/\S/);
+      if (indent >= 0 && indent <= loopIndent) loopIndent = POLLING_LOOP.test(code) ? indent : Infinity;
+      yield { code, runs: runs(index + 1), polls: loopIndent < Infinity, location: { name, path, line: index + 1 } };
     }
   }
 }
@@ -46,7 +53,7 @@ function* linesOf(files: GraderFile[]): Generator<GraderLine> {
 /** Warnings from the grader's text. None quotes the line, which may hold a secret. */
 export function graderWarnings(files: GraderFile[]): Finding[] {
   const findings: Finding[] = [];
-  for (const { code, runs, location } of linesOf(files)) {
+  for (const { code, runs, polls, location } of linesOf(files)) {
     const warn = (kind: Finding['code'], message: string): number =>
       findings.push(finding(kind, message, { warning: true, location }, [location.name, location.line]));
     const secretName = NAMED_SECRET.exec(code)?.[1];
@@ -56,7 +63,7 @@ export function graderWarnings(files: GraderFile[]): Finding[] {
         `${secretName ?? 'This line'} seems to hold a secret. Revoke it if it is real, and use a made-up one.`,
       );
     if (!runs) continue;
-    if (SLEEP.test(code))
+    if (!polls && SLEEP.test(code))
       warn('fixed-sleep', 'A fixed sleep is too short on a slow machine. Wait for something on the page instead.');
     const fetched = FETCHED_URL.exec(code.replace(/(?<=:\/\/)[^\s/]*@/, ''));
     const host = fetched?.[1] ?? fetched?.[2];

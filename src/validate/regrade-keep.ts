@@ -11,9 +11,7 @@ import { badInput } from '../model/errors.ts';
 import { TASK_FILE_NAME } from '../model/task-file.ts';
 import type { Store } from '../store/store.ts';
 import { patchOf } from '../store/whole-step.ts';
-import { knownPatches, reviewFolderOf } from './results.ts';
-
-export type KnownAs = 'known-good' | 'known-bad';
+import { knownPatches, reviewFolderOf, type KnownAs } from './review-folder.ts';
 
 export interface KeepOptions {
   as: KnownAs;

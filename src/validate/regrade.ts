@@ -6,17 +6,16 @@ import type { TaskContext } from '../environment/environment.ts';
 import type { Task } from '../formats/task-format.ts';
 import { loadTask } from '../formats/tasks.ts';
 import { hashOf } from '../host/hash.ts';
-import type { AttemptHeader, AttemptSummary } from '../model/attempt.ts';
-import { machineFault } from '../model/errors.ts';
+import { sandboxKeptBy, type AttemptHeader, type AttemptSummary } from '../model/attempt.ts';
+import { codeOf, machineFault, messageOf } from '../model/errors.ts';
 import type { Grading, Verdict } from '../model/grading.ts';
 import { isOpen } from '../model/hidden.ts';
-import type { TaskInfo } from '../model/task.ts';
+import type { SandboxKind, TaskInfo } from '../model/task.ts';
 import type { Checkpoint } from '../model/text.ts';
 import { plural } from '../model/wording.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
-import { isMachineFault } from './trials.ts';
-import { defaultWorkers } from './validate.ts';
+import { allEnded, defaultWorkers, isMachineFault, isOutOfReach } from './workers.ts';
 
 export interface Regraded {
   attempt: string;
@@ -30,6 +29,8 @@ export interface Regraded {
 
 export interface RegradePlan {
   due: Due[];
+  /** Where attempts that are due were made, so that they are not run on the host when the engine is down. */
+  sandbox?: SandboxKind;
   /** How many already have a verdict from today's grader. */
   current: number;
   skipped: { attempt: string; task: string; reason: string }[];
@@ -64,7 +65,10 @@ export async function planRegrade(store: Store, tasks: TaskInfo[], { all = false
       }
       const work = obstacle(task, summary) ?? (await workOf(store, task, journal, index, last));
       if (typeof work === 'string') plan.skipped.push({ attempt: journal.id, task: info.id, reason: work });
-      else plan.due.push({ task, attempt: journal.id, before: verdictBefore(summary, last), work });
+      else {
+        plan.due.push({ task, attempt: journal.id, before: verdictBefore(summary, last), work });
+        plan.sandbox ??= sandboxKeptBy(summary.header);
+      }
     }
   }
   return plan;
@@ -118,7 +122,7 @@ export async function regrade(
     const key = hashOf([task.info.path, task.info.id, work]);
     const quiet = { ...context, progress: undefined };
     const started =
-      gradings.get(key) ?? grade(quiet, task, work, repeats).catch((error: unknown) => asVerdict(context, error));
+      gradings.get(key) ?? grade(quiet, task, work, repeats).catch((error: unknown) => noVerdict(context, error));
     gradings.set(key, started);
     const grading = await started;
     const { verdict, graderHash, reason } = grading;
@@ -128,10 +132,13 @@ export async function regrade(
     const moved = verdict !== 'error' && before !== undefined && before.verdict !== verdict;
     return { attempt, task: task.info.id, before, after: { verdict, graderHash, reason }, moved };
   };
-  const jobs = due.map((each) => limit(() => one(each)));
-  // Nothing is still grading when a failure is thrown.
-  await Promise.allSettled(jobs);
-  return Promise.all(jobs);
+  return allEnded(due.map((each) => limit(() => one(each))));
+}
+
+/** A task that cannot run here does not stop the others. */
+function noVerdict(context: TaskContext, error: unknown): Grading {
+  if (!isOutOfReach(codeOf(error))) return asVerdict(context, error);
+  return { verdict: 'error', reason: messageOf(error), tests: [] };
 }
 
 async function grade(context: TaskContext, task: Task, work: Work, repeats?: number): Promise<Grading> {

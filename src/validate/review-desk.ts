@@ -1,18 +1,18 @@
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { markLook } from '../attempt/create.ts';
 import type { Task } from '../formats/task-format.ts';
-import { writeFileAtomically } from '../host/durable-file.ts';
 import { hashOf } from '../host/hash.ts';
 import { Serial } from '../host/serial.ts';
 import type { AttemptSummary } from '../model/attempt.ts';
-import { badInput, codeOf } from '../model/errors.ts';
+import { badInput } from '../model/errors.ts';
 import { isGraderHidden } from '../model/hidden.ts';
 import type { ReviewPage } from '../model/review-view.ts';
 import { BlindTry, PartForm, REVIEW_VERSION, type Review } from '../model/review.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Store } from '../store/store.ts';
+import { readRecord, writeRecord, type RecordKind } from './record-file.ts';
 import { isAttemptAt } from './regrade.ts';
 import { evidenceOf } from './review-evidence.ts';
 import { readReviews, reviewerKey, saveReview } from './review-files.ts';
@@ -25,6 +25,7 @@ const Draft = z.object({
   blindTry: BlindTry.optional(),
 });
 type Draft = z.infer<typeof Draft>;
+const DRAFT: RecordKind<Draft> = { name: 'draft', version: REVIEW_VERSION, schema: Draft };
 
 /** One person's reviewing: their drafts, which are kept in the store, and what they have seen. */
 export class ReviewDesk {
@@ -38,7 +39,7 @@ export class ReviewDesk {
   isMine = (review: Review): boolean => reviewerKey(review) === reviewerKey({ reviewer: this.reviewer });
 
   /** With `blind`, or while the person has an attempt open, it holds nothing hidden until `reveal`. */
-  async page(task: Task, { blind }: { blind: boolean }): Promise<Omit<ReviewPage, 'index' | 'issue'>> {
+  async page(task: Task, { blind }: { blind: boolean }): Promise<Omit<ReviewPage, 'issue'>> {
     const { id, title, kind, price, unsupported } = task.info;
     const [{ task: taskHash }, { reviews, problems }, attempts] = await Promise.all([
       task.hashes(),
@@ -53,15 +54,16 @@ export class ReviewDesk {
     const others = done ? reviews.filter((each) => each !== mine && each.taskHash === taskHash) : [];
     const form = PartForm.parse(draft.form ?? mine ?? {});
     const ids = new Set(task.proposals?.map((each) => each.id).filter((each) => each !== task.hidden.answer));
+    const evidence = hidden ? undefined : { ...(await evidenceOf(this.store, task, taskHash)), others };
     return {
       task: { id, title, kind, price, unsupported },
       taskHash,
       proposals: task.proposals ?? [],
-      evidence: hidden ? undefined : { ...(await evidenceOf(this.store, task, taskHash)), others },
+      evidence,
       form: { ...form, equallyGood: form.equallyGood.filter((each) => ids.has(each)) },
       saved: draft.form ? 'draft' : done ? 'yes' : mine ? 'stale' : 'no',
       blindTry: draft.revealed ? (draft.blindTry ?? mine?.blindTry) : blindTryOf(attempts),
-      problems: problems.map(({ message }) => message),
+      problems: [...problems, ...(evidence?.validation?.problems ?? [])].map(({ message }) => message),
     };
   }
 
@@ -111,25 +113,14 @@ export class ReviewDesk {
   private change(task: TaskInfo, edit: (draft: Draft) => Draft): Promise<Draft> {
     return this.serial.run(async () => {
       const draft = edit(await this.read(task));
-      await writeFileAtomically(this.pathOf(task), JSON.stringify(draft));
+      await writeRecord(this.pathOf(task), DRAFT, draft);
       return draft;
     });
   }
 
   private async read(task: TaskInfo): Promise<Draft> {
     const path = this.pathOf(task);
-    let json: { formatVersion?: unknown } | null;
-    try {
-      json = JSON.parse(await readFile(path, 'utf8')) as typeof json;
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return { formatVersion: REVIEW_VERSION };
-      json = null;
-    }
-    if (Number(json?.formatVersion) > REVIEW_VERSION)
-      throw badInput('newer-format', `${path} is from a newer Task Replay. Update Task Replay.`);
-    const draft = Draft.safeParse(json).data;
-    if (draft) return draft;
-    throw badInput('bad-draft', `The draft ${path} cannot be read. Copy your notes out of it, then delete it.`);
+    return existsSync(path) ? readRecord(path, DRAFT) : { formatVersion: REVIEW_VERSION };
   }
 }
 

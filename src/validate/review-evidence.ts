@@ -1,6 +1,7 @@
 import type { Task } from '../formats/task-format.ts';
 import { alignRuns } from '../model/align-runs.ts';
 import type { BrowserAction, BrowserRun } from '../model/browser.ts';
+import type { TestResult } from '../model/grading.ts';
 import type { ComparedRun, Evidence } from '../model/review-view.ts';
 import { MASK, SecretMasker } from '../model/secrets.ts';
 import { changesInContext } from '../model/state-diff.ts';
@@ -9,11 +10,13 @@ import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf, patchOf } from '../store/whole-step.ts';
 import { graderWarnings } from './read-grader.ts';
-import { readValidation } from './results.ts';
-import { healthOf } from './review-summary.ts';
+import { healthOf, readValidation } from './results.ts';
 
 const SHOWN_CHARACTERS = 300_000;
 const SHOWN_STATE_LINES = 200;
+const SHOWN_FAILURE_CHARACTERS = 2000;
+
+type Side = { runs: BrowserRun[]; tests: TestResult[] };
 
 /** The hidden side of a task, and what its last validation saw. It runs nothing. */
 export async function evidenceOf(store: Store, task: Task, taskHash: string): Promise<Omit<Evidence, 'others'>> {
@@ -43,8 +46,8 @@ export async function evidenceOf(store: Store, task: Task, taskHash: string): Pr
     })),
     answer: task.hidden.answer,
     validation,
-    health: validation && healthOf(validation, taskHash),
-    runs: compared(await runsOf(store, unfixed), await runsOf(store, fixed)),
+    health: validation && (await healthOf(validation, taskHash)),
+    runs: compared(await sideOf(store, unfixed), await sideOf(store, fixed)),
   };
 }
 
@@ -63,21 +66,28 @@ function maskedValue(whole: string, quote: string, _text: string, isKey?: string
   return isKey ? whole : quote + MASK + quote;
 }
 
-async function runsOf(store: Store, journal: Journal | undefined): Promise<BrowserRun[]> {
+async function sideOf(store: Store, journal: Journal | undefined): Promise<Side> {
   const graded = journal?.outlines.findLast(({ verdict }) => verdict);
-  return journal && graded ? browserRunsOf(store, await journal.step(graded.index)) : [];
+  const step = graded && (await journal?.step(graded.index));
+  return { runs: step ? await browserRunsOf(store, step) : [], tests: step?.grading?.tests ?? [] };
 }
 
-function compared(unfixed: BrowserRun[], fixed: BrowserRun[]): ComparedRun[] {
-  const left = [...unfixed];
+function resultIn({ tests }: Side, name: string | undefined): ComparedRun['results']['fixed'] {
+  const test = tests.find((each) => each.name === name);
+  return test && { status: test.status, failure: test.failure && cutMiddle(test.failure, SHOWN_FAILURE_CHARACTERS) };
+}
+
+function compared(unfixed: Side, fixed: Side): ComparedRun[] {
+  const left = [...unfixed.runs];
   const take = (name?: string): BrowserRun | undefined => {
     const at = left.findIndex((run) => run.name === name);
     return at < 0 ? undefined : left.splice(at, 1)[0];
   };
-  const sides = fixed.map((run) => [take(run.name), run]);
+  const sides = fixed.runs.map((run) => [take(run.name), run]);
   return [...sides, ...left.map((run) => [run])]
     .map(([a = { actions: [] }, b = { actions: [] }], at) => ({
       name: b.name ?? a.name ?? `Run ${at + 1}`,
+      results: { unfixed: resultIn(unfixed, a.name ?? b.name), fixed: resultIn(fixed, b.name ?? a.name) },
       pairs: alignRuns(a, b).pairs.map((pair) => ({
         unfixed: shown(a.actions[pair.a ?? -1]),
         fixed: shown(b.actions[pair.b ?? -1]),

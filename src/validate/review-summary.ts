@@ -1,15 +1,14 @@
 import { dirname, relative, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
-import { loadTask } from '../formats/tasks.ts';
 import { writeCsv } from '../host/csv.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { badInput, messageOf } from '../model/errors.ts';
-import { totalsText, type Health, type ReviewedTask, type ReviewSummary } from '../model/review-summary.ts';
+import { totalsText, type ReviewedTask, type ReviewSummary } from '../model/review-summary.ts';
 import { agreementOf, combine, rejects, type Rule } from '../model/review.ts';
 import type { TaskInfo } from '../model/task.ts';
-import { soundnessOf, type Validation } from '../model/validation.ts';
+import type { Validation } from '../model/validation.ts';
 import type { Store } from '../store/store.ts';
-import { readValidation } from './results.ts';
+import { hashOfTask, healthOf, readValidation } from './results.ts';
 import { readReviews } from './review-files.ts';
 
 export interface SummaryOptions {
@@ -23,10 +22,6 @@ export interface Standing {
   validation?: Validation;
 }
 
-export function healthOf(validation: Validation, taskHash: string): Health {
-  return validation.taskHash === taskHash ? soundnessOf(validation) : 'stale';
-}
-
 /** What validation and review say of each task as it is today. A task that has neither is not even read. */
 export function standingsOf(store: Store, tasks: TaskInfo[], options: SummaryOptions = {}): Promise<Standing[]> {
   const { rule = 'worst', models = true } = options;
@@ -38,7 +33,8 @@ export function standingsOf(store: Store, tasks: TaskInfo[], options: SummaryOpt
     const hash = validation || stored.length > 0 ? ((await hashOfTask(info).catch(note)) ?? '') : '';
     const all = stored.filter(({ model }) => models || !model);
     const reviews = all.filter(({ taskHash }) => taskHash === hash);
-    const [combined, health] = [combine(reviews, rule), validation && healthOf(validation, hash)];
+    const [combined, health] = [combine(reviews, rule), validation && (await healthOf(validation, hash).catch(note))];
+    problems.push(...(validation?.problems ?? []));
     const task = {
       id: info.id,
       title: info.title,
@@ -52,10 +48,6 @@ export function standingsOf(store: Store, tasks: TaskInfo[], options: SummaryOpt
     };
     return { task, validation };
   });
-}
-
-async function hashOfTask(info: TaskInfo): Promise<string> {
-  return (await (await loadTask(info)).hashes()).task;
 }
 
 export async function summarise(store: Store, infos: TaskInfo[], options: SummaryOptions = {}): Promise<ReviewSummary> {

@@ -1,183 +1,98 @@
-import { basename } from 'node:path';
-import type { LimitFunction } from 'p-limit';
-import { snapshotOf } from '../attempt/snapshot.ts';
-import type { TaskContext } from '../environment/environment.ts';
-import type { Task } from '../formats/task-format.ts';
-import { sha256 } from '../host/hash.ts';
-import { readUserFile } from '../host/text-file.ts';
-import type { Checkpoint } from '../model/text.ts';
-import type { Validation } from '../model/validation.ts';
+import type { ReadyDelivery } from '../attempt/grade-patch.ts';
+import type { Finding, Validation } from '../model/validation.ts';
+import type { Store } from '../store/store.ts';
 import { containerLeaks } from './container-leaks.ts';
-import { finding } from './finding.ts';
+import { finding, type Outcome } from './finding.ts';
 import { flakyFinding } from './flaky.ts';
+import { tryKnownPatches, tryWrongFixes } from './other-fixes.ts';
 import { patchedFiles } from './patch-lines.ts';
-import { knownPatches } from './results.ts';
-import { Trials, type Trial } from './trials.ts';
-import { wrongFixes } from './wrong-fixes.ts';
+import type { Trial, Trials } from './trials.ts';
+import { allEnded } from './workers.ts';
 
-/** Waits for all, so that nothing is still grading when a failure is thrown. */
-async function all(jobs: Promise<unknown>[]): Promise<void> {
-  for (const result of await Promise.allSettled(jobs)) if (result.status === 'rejected') throw result.reason;
-}
+const isError = (trial?: Trial): boolean => trial?.grading.verdict === 'error';
 
 /** The checks that run the task. They add to `result`. */
-export class RunChecks {
-  private constructor(
-    private readonly context: TaskContext,
-    private readonly task: Task,
-    private readonly result: Validation,
-    private readonly trials: Trials,
-    readonly snapshot: Checkpoint,
-    private readonly solution: Uint8Array | undefined,
-  ) {}
+export async function runChecks(trials: Trials, result: Validation): Promise<void> {
+  const full = result.level === 'full';
+  const solvable = Boolean(trials.solution ?? trials.task.gradeSolution !== undefined);
+  const repeats = full ? result.repeats : 1;
+  const snapshot = repeated(trials, 'the snapshot', {}, repeats);
+  const solution = solvable ? repeated(trials, 'the solution', { solution: true }, repeats) : undefined;
+  const [unfixed, fixed = [], ...outcomes] = await allEnded([
+    snapshot.all,
+    solution?.all,
+    searchContainer(trials),
+    allEnded([snapshot.first, solution?.first]).then(([before, after]) => otherFixes(trials, full, before, after)),
+  ]);
+  if (!solvable) outcomes.push([{ check: 'solution-fails', reason: 'The task has no reference solution.' }]);
+  if (full && (isError(unfixed[0]) || isError(fixed[0])))
+    outcomes.push([{ check: 'flaky', reason: 'The grader gives no verdict.' }]);
 
-  static async prepare(
-    context: TaskContext,
-    task: Task,
-    result: Validation,
-    options: { limit: LimitFunction; fresh?: boolean },
-  ): Promise<RunChecks> {
-    const [{ container }, snapshot, hashes] = [
-      await task.environment(context),
-      await snapshotOf(context, task),
-      await task.hashes(),
-    ];
-    const solution = await task.solution(context);
-    const basis = [
-      task.info.path,
-      task.info.id,
-      hashes.grader,
-      snapshot,
-      container.image.id,
-      context.sandbox.kind,
-      sha256(solution ?? ''),
-    ];
-    return new RunChecks(context, task, result, new Trials(context, task, basis, options), snapshot, solution);
+  Object.assign(result, {
+    unfixed: unfixed[0]?.attempt,
+    fixed: fixed[0]?.attempt,
+    tests: groups(unfixed[0], fixed[0]),
+  });
+  result.findings.push(...(await judge(trials.context.store, unfixed, fixed)));
+  for (const outcome of outcomes.flat()) {
+    if ('check' in outcome) result.unchecked.push(outcome);
+    else result.findings.push(outcome);
   }
+}
 
-  async run(): Promise<void> {
-    const repeats = this.result.level === 'full' ? this.result.repeats : 1;
-    const solvable = Boolean(this.solution ?? this.task.gradeSolution !== undefined);
-    const [unfixed, fixed]: [Trial[], Trial[]] = [[], []];
-    const grade = (repeat: number): Promise<unknown>[] => [
-      this.trials.grade('the snapshot', {}, { repeat }).then((trial) => (unfixed[repeat] = trial)),
-      ...(solvable
-        ? [this.trials.grade('the solution', { solution: true }, { repeat }).then((trial) => (fixed[repeat] = trial))]
-        : []),
-    ];
-    const leaks = this.searchContainer();
-    leaks.catch(() => {});
-    await all(grade(0));
-    const broken = [...unfixed, ...fixed].some(({ grading }) => grading.verdict === 'error');
-    const later = broken ? [] : Array.from({ length: repeats - 1 }, (_, index) => grade(index + 1)).flat();
-    const tellsApart = unfixed[0]?.grading.verdict === 'fail' && fixed[0]?.grading.verdict === 'pass';
-    await all([
-      leaks,
-      ...later,
-      ...(broken ? [] : [this.tryKnownPatches()]),
-      ...(tellsApart && this.result.level === 'full' ? [this.tryWrongFixes()] : []),
-    ]);
+/** The repeats wait for the first, since a grader that gives no verdict is not worth repeating. */
+function repeated(
+  trials: Trials,
+  name: string,
+  delivery: ReadyDelivery,
+  repeats: number,
+): { first: Promise<Trial>; all: Promise<Trial[]> } {
+  const grade = (repeat: number): Promise<Trial> => trials.grade(name, delivery, { repeat });
+  const first = grade(0);
+  const all = first.then((trial) =>
+    allEnded(Array.from({ length: isError(trial) ? 1 : repeats }, (_, repeat) => (repeat ? grade(repeat) : first))),
+  );
+  return { first, all };
+}
 
-    await this.judge(unfixed, fixed);
-    const { unchecked, level } = this.result;
-    if (!solvable) unchecked.push({ check: 'solution-fails', reason: 'The task has no reference solution.' });
-    if (broken && level === 'full') unchecked.push({ check: 'flaky', reason: 'The grader gives no verdict.' });
-    if (!tellsApart && level === 'full')
-      unchecked.push({ check: 'weak-grader', reason: 'It needs a snapshot that fails and a solution that passes.' });
-  }
+async function searchContainer(trials: Trials): Promise<Outcome[]> {
+  const { task, snapshot, solution } = trials;
+  const hidden = { solution: patchedFiles(solution ?? ''), grader: await task.hidden.grader() };
+  const found = await trials.inTurn('searching for leaks', (context) =>
+    containerLeaks(context, task, snapshot, hidden),
+  );
+  return found ?? [{ check: 'leak', reason: 'The search of the attempt container ran out of time.' }];
+}
 
-  private async judge(unfixed: Trial[], fixed: Trial[]): Promise<void> {
-    const { result, context } = this;
-    Object.assign(result, {
-      unfixed: unfixed[0]?.attempt,
-      fixed: fixed[0]?.attempt,
-      tests: groups(unfixed[0], fixed[0]),
-    });
-    const error = [...fixed, ...unfixed].find(({ grading }) => grading.verdict === 'error');
-    if (error)
-      result.findings.push(
-        finding('grader-error', `The grader gives no verdict: ${error.grading.reason}`, { attempt: error.attempt }, ''),
-      );
-    const always = (repeats: Trial[], verdict: string): Trial | undefined => {
-      const graded = repeats.filter(({ grading }) => grading.verdict !== 'error');
-      return graded.every(({ grading }) => grading.verdict === verdict) ? graded[0] : undefined;
-    };
-    const [passing, failing] = [always(unfixed, 'pass'), always(fixed, 'fail')];
-    if (passing)
-      result.findings.push(finding('passes-unfixed', 'The untouched snapshot passes.', { attempt: passing.attempt }));
-    if (failing)
-      result.findings.push(
-        finding(
-          'solution-fails',
-          `The reference solution fails: ${failing.grading.reason}`,
-          { attempt: failing.attempt },
-          '',
-        ),
-      );
-    for (const [what, repeats] of [
-      ['The snapshot', unfixed],
-      ['The solution', fixed],
-    ] as const) {
-      const flaky = await flakyFinding(context.store, what, repeats);
-      if (flaky) result.findings.push(flaky);
-    }
-  }
+async function otherFixes(trials: Trials, full: boolean, unfixed: Trial, fixed?: Trial): Promise<Outcome[]> {
+  const tellsApart = unfixed.grading.verdict === 'fail' && fixed?.grading.verdict === 'pass';
+  const cannot = [{ check: 'weak-grader', reason: 'It needs a snapshot that fails and a solution that passes.' }];
+  const outcomes = await allEnded([
+    isError(unfixed) || isError(fixed) ? [] : tryKnownPatches(trials),
+    full ? (tellsApart ? tryWrongFixes(trials) : cannot) : [],
+  ]);
+  return outcomes.flat();
+}
 
-  private async searchContainer(): Promise<void> {
-    const hidden = { solution: patchedFiles(this.solution ?? ''), grader: await this.task.hidden.grader() };
-    const found = await containerLeaks({ ...this.context, progress: undefined }, this.task, this.snapshot, hidden);
-    if (found) this.result.findings.push(...found);
-    else this.result.unchecked.push({ check: 'leak', reason: 'The search of the attempt container ran out of time.' });
-  }
-
-  private async tryKnownPatches(): Promise<void> {
-    const { knownGood, knownBad } = await knownPatches(this.task);
-    const tryOne = async (path: string, good: boolean): Promise<void> => {
-      const [name, patch] = [basename(path), await readUserFile(path)];
-      const { attempt, grading } = await this.trials.grade(name, { patch });
-      const more = { attempt, patch: patch.toString() };
-      if (grading.verdict === 'error' || grading.cause === 'patch') {
-        this.result.unchecked.push({
-          check: good ? 'narrow-grader' : 'weak-grader',
-          reason: `${name}: ${grading.reason}`,
-        });
-      } else if (good && grading.verdict !== 'pass') {
-        this.result.findings.push(
-          finding('narrow-grader', `The known-good ${name} fails: ${grading.reason}`, more, more.patch),
-        );
-      } else if (!good && grading.verdict !== 'fail') {
-        this.result.findings.push(finding('weak-grader', `The known-bad ${name} passes.`, more, more.patch));
-      }
-    };
-    return all([...knownGood.map((path) => tryOne(path, true)), ...knownBad.map((path) => tryOne(path, false))]);
-  }
-
-  private async tryWrongFixes(): Promise<void> {
-    const { checkpoints } = this.context.store;
-    const { checkpoint: solved } = await checkpoints.apply(this.snapshot, this.solution ?? '');
-    if (!solved) return;
-    const jobs = (await wrongFixes(checkpoints, this.snapshot, solved)).map(async ({ how, checkpoint }) => {
-      const [name, patch] = [`the solution ${how}`, await checkpoints.patch(this.snapshot, checkpoint)];
-      const quick = await this.trials.grade(name, { patch }, { evidence: 'none', taskIsSound: true });
-      if (quick.grading.verdict === 'error')
-        this.result.unchecked.push({ check: 'weak-grader', reason: `${name}: ${quick.grading.reason}` });
-      if (quick.grading.verdict !== 'pass') return;
-      // Graded again for its browser states, which only a wrong fix that passes needs.
-      const { attempt } = await this.trials.grade(name, { patch }, { taskIsSound: true });
-      const change = patchedFiles(await checkpoints.patch(solved, checkpoint)).map(({ path, added, removed }) => [
-        path,
-        added,
-        removed,
-      ]);
-      this.result.findings.push(
-        finding('weak-grader', `The solution ${how} passes.`, { attempt, patch: patch.toString() }, change),
-      );
-    });
-    await all(jobs);
-  }
+async function judge(store: Store, unfixed: Trial[], fixed: Trial[]): Promise<Finding[]> {
+  const always = (repeats: Trial[], verdict: string): Trial | undefined => {
+    const graded = repeats.filter((trial) => !isError(trial));
+    return graded.every(({ grading }) => grading.verdict === verdict) ? graded[0] : undefined;
+  };
+  const raise = (code: Finding['code'], lead: string, trial?: Trial): Finding | undefined =>
+    trial && finding(code, `${lead}: ${trial.grading.reason}`, { attempt: trial.attempt }, '');
+  const passing = always(unfixed, 'pass');
+  return [
+    raise('grader-error', 'The grader gives no verdict', [...fixed, ...unfixed].find(isError)),
+    passing && finding('passes-unfixed', 'The untouched snapshot passes.', { attempt: passing.attempt }),
+    raise('solution-fails', 'The reference solution fails', always(fixed, 'fail')),
+    await flakyFinding(store, 'The snapshot', unfixed),
+    await flakyFinding(store, 'The solution', fixed),
+  ].filter((each) => each !== undefined);
 }
 
 function groups(unfixed: Trial | undefined, fixed: Trial | undefined): Validation['tests'] {
+  if (isError(unfixed) || isError(fixed)) return [];
   const before = new Map(unfixed?.grading.tests.map(({ name, status }) => [name, status]));
   const word = (status: string | undefined): 'pass' | 'fail' => (status === 'passed' ? 'pass' : 'fail');
   return (fixed?.grading.tests ?? []).map(({ name, status }) => ({

@@ -101,8 +101,8 @@ function variantsOf(
       const number = hunk.newStart + offset;
       return [
         mutationsOf(line.slice(1), path).map((mutant) => ({
-          how: `with ${path}:${number} mutated`,
-          changes: spliced(number - 1, 1, [mutant]),
+          how: `with ${mutant.what} at ${path}:${number}`,
+          changes: spliced(number - 1, 1, [mutant.line]),
         })),
       ];
     });

@@ -6,8 +6,9 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { resolveTask } from '../../src/formats/tasks.ts';
 import { soundnessOf } from '../../src/model/validation.ts';
-import { dismiss, readValidation } from '../../src/validate/results.ts';
-import { validateTasks, type ValidateOptions } from '../../src/validate/validate.ts';
+import { dismiss } from '../../src/validate/dismissals.ts';
+import { validateTasks, type ValidateOptions } from '../../src/validate/queue.ts';
+import { readValidation } from '../../src/validate/results.ts';
 import { cli } from '../support/cli.ts';
 import { folderWith } from '../support/files.ts';
 import { newContext, tinyTask } from '../support/store.ts';
@@ -65,7 +66,7 @@ test('a hunk that no test needs is shown, can be dismissed, and is not graded tw
   expect(first.findings[0]!.patch).toMatch(/^diff --git a\/page.html(?![^]*unused)/);
   expect(first.tests).toEqual([{ name: expect.stringContaining('page'), group: 'fail-to-pass' }]);
 
-  await dismiss(store, info, first.findings[0]!.key, { reason: 'Nothing loads it.', by: 'a reviewer' });
+  await dismiss(info, first, { key: first.findings[0]!.key, reason: 'Nothing loads it.', by: 'a reviewer' });
   graded.length = 0;
   const again = await validate();
   expect([

@@ -16,6 +16,11 @@ test.each([
   ['a.py', 'MAIL_PASSWORD = "hunter2hunter2"', 'secret'],
   ['a.py', 'imap.login("me@example.com", "hunter2hunter2")', 'secret'],
   ['a.ts', "await page.goto('http://me:hunter2hunter2@localhost/')", 'secret'],
+  ['a.py', 'PASSWORD_B = "hunter2hunter2"', 'secret'],
+  ['a.py', 'PASSWORD = os.getenv("PASSWORD", "hunter2hunter2")', 'secret'],
+  ['a.ts', "const token = process.env.TOKEN ?? 'hunter2hunter2'", 'secret'],
+  ['a.py', 'PASSWORD = os.getenv("MAIL_PASSWORD")', undefined],
+  ['a.py', 'PASSWORD_FIELD = "#the-password-box"', undefined],
   ['a.py', 'password = os.environ["PASSWORD"]', undefined],
   ['a.ts', "await page.getByLabel('Password').fill(user.password)", undefined],
   ['a.ts', 'await page.waitForTimeout(500)', 'fixed-sleep'],
@@ -31,6 +36,15 @@ test.each([
   const warnings = graderWarnings([{ name, text: `\r\n${line}\r\n` }]);
   expect(warnings.map((each) => [each.code, each.location?.line, each.warning])).toEqual(code ? [[code, 2, true]] : []);
   expect(JSON.stringify(warnings)).not.toContain('hunter2');
+});
+
+test.each([
+  ['for _ in range(max_retries):', [5]],
+  ['while not page.is_closed():', [5]],
+  ['for entry in entries:', [4, 5]],
+])('a sleep that only paces a loop of tries is not fixed: %s', (loop, lines) => {
+  const text = `def test_it():\n  ${loop}\n\n    time.sleep(1)\n  time.sleep(1)`;
+  expect(graderWarnings([{ name: 'test.py', text }]).map(({ location }) => location?.line)).toEqual(lines);
 });
 
 test('a helper that no test calls needs no network', () => {
@@ -83,16 +97,17 @@ test("a Manager task's answer must not be given away", async () => {
 });
 
 test('a mutation changes code, and never a string, a regular expression or a comment', () => {
-  expect(mutationsOf("if (!a === 1 && f('x + 1', /a && 2/)) // b < 3", 'a.js')).toEqual([
+  expect(mutationsOf("if (!a === 1 && f('x + 1', /a && 2/)) // b < 3", 'a.js').map(({ line }) => line)).toEqual([
     "if (!a !== 1 && f('x + 1', /a && 2/)) // b < 3",
     "if (!a === 1 || f('x + 1', /a && 2/)) // b < 3",
     "if (a === 1 && f('x + 1', /a && 2/)) // b < 3",
     "if (!a === 2 && f('x + 1', /a && 2/)) // b < 3",
   ]);
+  expect(mutationsOf('a = !b && c', 'a.js').map(({ what }) => what)).toEqual(['"&&" turned into "||"', '"!" left out']);
   expect(mutationsOf('const f = (a) => <b>{a}</b>;', 'a.jsx')).toEqual([]);
   const anyLine = fc.string({ unit: fc.constantFrom(...'ab1 "\'/\\*#!=<&+-()'.split('')), maxLength: 60 });
   fc.assert(
-    fc.property(anyLine, (line) => !mutationsOf(line, 'a.js').includes(line)),
+    fc.property(anyLine, (line) => !mutationsOf(line, 'a.js').some((each) => each.line === line)),
     { seed: 3, numRuns: 2000 },
   );
 });

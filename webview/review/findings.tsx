@@ -2,12 +2,13 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { DiffLine } from '../../src/model/diff-lines.ts';
 import type { Evidence } from '../../src/model/review-view.ts';
-import { counts, type Finding, type Validation } from '../../src/model/validation.ts';
+import { counts, uncheckedLines, type Finding, type Validation } from '../../src/model/validation.ts';
 import { plural } from '../../src/model/wording.ts';
 import { Button, LinkButton, TextField } from '../shared/controls.tsx';
-import { DiffLines, PatchView } from '../steps/diff.tsx';
+import { DiffLines } from '../steps/diff.tsx';
 import { ActionButton, Fold, Glyph } from '../steps/parts.tsx';
 import { useAct, useKeys } from './editor.ts';
+import { Patch } from './patch.tsx';
 
 const HEALTH = {
   sound: { name: 'verified', tone: 'pass', title: 'Sound' },
@@ -23,12 +24,14 @@ export function Findings({ evidence: { validation, health } }: { evidence: Evide
   const validate = (): void => act({ type: 'validate' });
   useKeys({ v: validate });
   const { title, name, tone } = HEALTH[health ?? 'none'];
-  const { findings = [], tests = [], unchecked = [] } = validation ?? {};
+  const { findings = [], tests = [] } = validation ?? {};
   const warnings = findings.filter(({ warning }) => warning);
+  // One patch is open at a time, and dismissing it opens the next.
+  const firstPatch = findings.find((each) => each.patch && counts(each));
   const list = (items: Finding[]): VNode => (
     <ul>
       {items.map((finding, at) => (
-        <FindingRow key={`${finding.key} ${at}`} finding={finding} />
+        <FindingRow key={`${finding.key} ${at}`} finding={finding} open={finding === firstPatch} />
       ))}
     </ul>
   );
@@ -39,7 +42,8 @@ export function Findings({ evidence: { validation, health } }: { evidence: Evide
           <Glyph name={name} tone={tone} /> {title}
         </h2>
         <span class="muted">
-          {validation && `level ${validation.level}, ${new Date(validation.time).toLocaleString()}`}
+          {validation &&
+            `level ${validation.level}, ${new Date(validation.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}`}
         </span>
         <ActionButton icon="refresh" label="Validate (V)" onClick={validate} />
       </header>
@@ -49,11 +53,12 @@ export function Findings({ evidence: { validation, health } }: { evidence: Evide
           {list(warnings)}
         </Fold>
       )}
-      {[...new Set(unchecked.map(({ reason }) => reason))].map((reason) => (
-        <p key={reason} class="muted">
-          Not checked: {unchecked.flatMap((each) => (each.reason === reason ? each.check : [])).join(', ')}. {reason}
-        </p>
-      ))}
+      {validation &&
+        uncheckedLines(validation).map((line) => (
+          <p key={line} class="muted">
+            {line}
+          </p>
+        ))}
       {tests.length > 0 && <Tests tests={tests} />}
     </section>
   );
@@ -78,8 +83,9 @@ function Tests({ tests }: Pick<Validation, 'tests'>): VNode {
   );
 }
 
-function FindingRow({ finding }: { finding: Finding }): VNode {
-  const { key, code, message, location, attempt, otherAttempt, patch, difference, dismissed, warning } = finding;
+function FindingRow({ finding, open }: { finding: Finding; open: boolean }): VNode {
+  const { key, code, message, location, attempt, otherAttempt, patch, change, difference, dismissed, warning } =
+    finding;
   const act = useAct();
   const [dismissing, setDismissing] = useState(false);
   const glyph = dismissed
@@ -125,13 +131,18 @@ function FindingRow({ finding }: { finding: Finding }): VNode {
           />
         )}
         {difference && (
-          <Fold title="The first browser state that differs" open={counts(finding)}>
-            <DiffLines lines={difference.split('\n').map(diffLineOf)} />
+          <Fold title="The first browser state that differs: − passed, + failed" open={counts(finding)}>
+            <DiffLines lines={difference.split('\n').map(diffLineOf)} tree />
+          </Fold>
+        )}
+        {change && (
+          <Fold title="How it differs from the solution" open={open}>
+            <Patch patch={change} />
           </Fold>
         )}
         {patch && (
-          <Fold title="The patch" open={false}>
-            <PatchView patch={patch} />
+          <Fold title="The patch" open={open && !change}>
+            <Patch patch={patch} />
           </Fold>
         )}
       </div>

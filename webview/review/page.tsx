@@ -6,11 +6,12 @@ import { dollars, shortTitle } from '../../src/model/wording.ts';
 import { Badge, Button, Checkbox, Notice } from '../shared/controls.tsx';
 import { IssueView } from '../shared/issue.tsx';
 import { Markdown } from '../shared/markdown.tsx';
-import { DiffLines, PatchView } from '../steps/diff.tsx';
+import { DiffLines } from '../steps/diff.tsx';
 import { ActionButton, Fold } from '../steps/parts.tsx';
 import { useAct, useKeys } from './editor.ts';
 import { Findings } from './findings.tsx';
 import { Form, type Edit } from './form.tsx';
+import { Patch } from './patch.tsx';
 import { Runs } from './runs.tsx';
 
 export function Page({ page, state }: { page: ReviewPage; state: ReviewState }): VNode {
@@ -106,7 +107,7 @@ function Hidden({ evidence: { solution, grader } }: { evidence: Evidence }): VNo
         {!solution ? (
           <p class="muted">There is no solution to show. Where it is made in a container, validate the task first.</p>
         ) : /^(@@ |diff --git )/m.test(solution) && !solution.startsWith('#!') ? (
-          <PatchView patch={solution} />
+          <Patch patch={solution} />
         ) : (
           <Source text={solution} />
         )}

@@ -8,6 +8,11 @@ import { ActionButton, Callout, Glyph } from '../steps/parts.tsx';
 import { Screenshot } from '../steps/pictures.tsx';
 import { useAct, useKeys } from './editor.ts';
 
+const [PASSED, FAILED] = [
+  { name: 'pass', tone: 'pass' },
+  { name: 'error', tone: 'fail' },
+];
+
 const firstDifference = (run?: ComparedRun): number => run?.pairs.findIndex(({ same }) => !same) ?? -1;
 
 /** The grader's browser on the snapshot and on the solution. It starts at the first action where they differ. */
@@ -68,17 +73,22 @@ export function Runs({ evidence: { runs, validation } }: { evidence: Evidence })
       </header>
       {!pair && (
         <p class="muted">
-          {validation?.unfixed ? 'The grader used no browser.' : 'A quick or full validation records them.'}
+          {validation?.unfixed ? 'The grader did nothing in a browser.' : 'A quick or full validation records them.'}
         </p>
       )}
       <div class="sides">
         {(['unfixed', 'fixed'] as const).map((side) => {
-          const [action, attempt] = [pair?.[side], validation?.[side]];
+          const [action, attempt, result] = [pair?.[side], validation?.[side], runs[test]?.results[side]];
           if (!attempt) return <div key={side} />;
           return (
             <div key={side}>
               <header>
                 <h3>{side === 'fixed' ? 'Fixed' : 'Unfixed'}</h3>
+                {result && (
+                  <span>
+                    <Glyph {...(result.status === 'passed' ? PASSED : FAILED)} /> {result.status}
+                  </span>
+                )}
                 <LinkButton onClick={() => act({ type: 'replay', attempt })}>Replay</LinkButton>
               </header>
               {action?.screenshot ? (
@@ -89,6 +99,11 @@ export function Runs({ evidence: { runs, validation } }: { evidence: Evidence })
                 )
               )}
               {action?.failure && <Callout tone="fail">{showControls(action.failure)}</Callout>}
+              {result?.failure && (
+                <pre class="code-block test-failure" tabIndex={0}>
+                  {showControls(result.failure)}
+                </pre>
+              )}
               {action && pair?.unfixed && pair.fixed && pair.unfixed.url !== pair.fixed.url && (
                 <p class="muted">{action.url}</p>
               )}
@@ -99,7 +114,7 @@ export function Runs({ evidence: { runs, validation } }: { evidence: Evidence })
       {pair && pair.lines.length > 0 && (
         <>
           <p class="muted">The browser state: − unfixed, + fixed</p>
-          <DiffLines lines={pair.lines} limit={40} />
+          <DiffLines lines={pair.lines} limit={40} tree />
         </>
       )}
     </section>

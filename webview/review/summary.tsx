@@ -24,18 +24,24 @@ export function Summary({ summary }: { summary: ReviewSummary }): VNode {
             { value: 'worst', label: 'The worst review decides' },
             { value: 'majority', label: 'The majority decides' },
           ]}
-          onChange={(rule) => act({ type: 'summary', rule })}
+          onChange={(rule) => act({ type: 'rule', rule })}
         />
-        <Button onClick={() => act({ type: 'export', what: 'accepted' })}>Export Accepted Tasks…</Button>
-        <Button secondary onClick={() => act({ type: 'export', what: 'csv' })}>
+        <Button
+          disabled={!summary.tasks.some(({ accepted }) => accepted)}
+          onClick={() => act({ type: 'export', what: 'accepted' })}
+        >
+          Export Accepted Tasks…
+        </Button>
+        <Button secondary disabled={rows.length === 0} onClick={() => act({ type: 'export', what: 'csv' })}>
           Export Reviews as CSV…
         </Button>
       </div>
+      {rows.length === 0 && <p>No task has a review yet. Save one, or pull those of other reviewers from git.</p>}
       {rows.length > 0 && (
         <table>
           <thead>
             <tr>
-              {['Task', 'Standing', 'Clarity', 'Fairness', 'Reviews'].map((name) => (
+              {['Task', 'Standing', 'Validation', 'Clarity', 'Fairness', 'Reviews'].map((name) => (
                 <th key={name}>{name}</th>
               ))}
             </tr>
@@ -49,6 +55,7 @@ export function Summary({ summary }: { summary: ReviewSummary }): VNode {
                 <td class="standing">
                   {standingOf(task)} {task.disputed && <Badge>disputed</Badge>}
                 </td>
+                <td>{task.validation ?? 'not validated'}</td>
                 <td>{task.clarity}</td>
                 <td>{task.fairness}</td>
                 <td>

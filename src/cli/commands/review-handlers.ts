@@ -4,9 +4,11 @@ import { agreementText, standingOf, totalsText } from '../../model/review-summar
 import { objectionsOf, reviewerLabel, type FixTime, type ReviewForm } from '../../model/review.ts';
 import { plural } from '../../model/wording.ts';
 import { namedTasks } from '../../runs/task-list.ts';
+import { dismiss, undismiss } from '../../validate/dismissals.ts';
 import { keepPatch, type KeepOptions } from '../../validate/regrade-keep.ts';
 import { moveText, planRegrade, regrade, regradeText } from '../../validate/regrade.ts';
-import { defaultReviewer, saveReview, undismiss } from '../../validate/review-files.ts';
+import { readValidation } from '../../validate/results.ts';
+import { defaultReviewer, saveReview } from '../../validate/review-files.ts';
 import { exportAccepted, exportReviews, summarise, type SummaryOptions } from '../../validate/review-summary.ts';
 import type { Invocation, Outcome } from '../command.ts';
 import { table } from '../table.ts';
@@ -78,7 +80,19 @@ export async function reviews(
   return { json: { ...summary, problems }, text: text.join('\n\n'), exitCode: problems.length > 0 ? 1 : 0 };
 }
 
-export async function restore(_invocation: Invocation, argument: string, key: string): Promise<Outcome> {
+export async function dismissFinding(
+  invocation: Invocation,
+  argument: string,
+  key: string,
+  { reason, reviewer }: { reason: string; reviewer?: string },
+): Promise<Outcome> {
+  const { info } = await resolveTask(argument);
+  const last = await readValidation(await invocation.store(), info);
+  await dismiss(info, last, { key, reason, by: reviewer ?? (await defaultReviewer()) });
+  return { json: { task: info.id, dismissed: key }, text: `Dismissed ${key}.` };
+}
+
+export async function undismissFinding(_invocation: Invocation, argument: string, key: string): Promise<Outcome> {
   const { info } = await resolveTask(argument);
   await undismiss(info, key);
   return { json: { task: info.id, undismissed: key }, text: `${key} counts again.` };
@@ -101,7 +115,7 @@ export async function regradeTasks(
     const text = [...due, ...notes, `${plural(due.length, 'attempt')} would be regraded.`].join('\n');
     return { json: { due, current, skipped, problems }, text };
   }
-  const attempts = plan.due.length > 0 ? await regrade(await invocation.context(), plan, flags) : [];
+  const attempts = plan.due.length > 0 ? await regrade(await invocation.context({ sandbox: plan.sandbox }), plan, flags) : [];
   const rows = attempts
     .toSorted((a, b) => Number(b.moved) - Number(a.moved))
     .map((each) => [

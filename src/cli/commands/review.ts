@@ -26,7 +26,13 @@ export function register(program: Command): void {
     .option('--accepted <file>', 'write the accepted tasks, as a list that run takes')
     .option('--csv <file>', 'write every review')
     .action(handler('reviews'));
-  command(program, 'undismiss <task> <finding>', 'make a dismissed finding count again').action(handler('restore'));
+  command(program, 'dismiss <task> <finding>', 'say why a finding of the last validation does not count')
+    .requiredOption('--reason <text>', 'kept beside the task')
+    .option('--reviewer <name>', "who says so (default: git's user.name)")
+    .action(handler('dismissFinding'));
+  command(program, 'undismiss <task> <finding>', 'make a dismissed finding count again').action(
+    handler('undismissFinding'),
+  );
   taskCommand(program, 'regrade <task...>', 'grade the stored attempts again after a grader changed')
     .option('--all', "include attempts that already have today's grader's verdict")
     .option('--repeats <n>', 'gradings of each; ones that disagree are flaky', count)

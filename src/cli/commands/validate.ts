@@ -1,7 +1,15 @@
 import { Option, type Command } from 'commander';
-import { plural } from '../../model/text.ts';
-import { counts, Level, soundnessOf, type Finding, type Validation } from '../../model/validation.ts';
-import { action, command, count, taskCommand, type Invocation, type Outcome } from '../command.ts';
+import {
+  counts,
+  Level,
+  passesLevel,
+  soundnessOf,
+  uncheckedLines,
+  validationsText,
+  type Finding,
+  type Validation,
+} from '../../model/validation.ts';
+import { action, count, taskCommand, type Invocation, type Outcome } from '../command.ts';
 
 interface Flags {
   level: Level;
@@ -23,90 +31,55 @@ export function register(program: Command): void {
     .option('--fresh', 'grade again what is already known')
     .option('--estimate', 'only say how long it would take, and how much disk')
     .action(action(validate));
-  command(program, 'dismiss <task> <finding>', 'say why a finding of the last validation does not count')
-    .requiredOption('--reason <text>', 'kept beside the task')
-    .option('--reviewer <name>', "who says so (default: git's user.name)")
-    .action(action(dismissFinding));
 }
 
-async function validate(invocation: Invocation, paths: string[], flags: Flags): Promise<Outcome> {
-  const [{ resolveTasks }, { validateTasks }, { estimate }, store] = await Promise.all([
-    import('../../formats/tasks.ts'),
-    import('../../validate/validate.ts'),
+async function validate(invocation: Invocation, names: string[], flags: Flags): Promise<Outcome> {
+  const [{ namedTasks }, { validateTasks }, { estimate }, store] = await Promise.all([
+    import('../../runs/task-list.ts'),
+    import('../../validate/queue.ts'),
     import('../../validate/estimate.ts'),
     invocation.store(),
   ]);
-  const listings = await Promise.all(paths.map(resolveTasks));
-  const [tasks, problems] = [listings.flatMap((each) => each.tasks), listings.flatMap((each) => each.problems)];
+  const { tasks, problems } = await namedTasks(names);
   const cost = await estimate(store, tasks, flags);
   if (flags.estimate) return { json: cost, text: cost.text };
   invocation.progress(cost.text);
 
-  const { signal, progress } = invocation;
+  let done = 0;
   const results = await validateTasks(store, tasks, {
     ...flags,
-    signal,
-    progress,
+    signal: invocation.signal,
     openContext: () => invocation.context(),
-  });
-  const states = results.map(soundnessOf);
-  const totals = (['sound', 'unsound', 'unchecked'] as const).map(
-    (state) => `${states.filter((each) => each === state).length} ${state}`,
-  );
-  const lacking = ({ findings, unchecked }: Validation): boolean =>
-    findings.some(counts) || unchecked.some(({ byLevel }) => !byLevel);
-  return {
-    json: {
-      tasks: results.map((result, index) => ({ sound: states[index] === 'sound', status: states[index], ...result })),
-      problems,
+    onResult: (result) => {
+      if (cost.gradings > 0) invocation.progress(`${result.id}: ${soundnessOf(result)} (${++done} of ${tasks.length})`);
     },
-    text: [
-      ...results.map(describe),
-      ...problems.map(({ message }) => message),
-      `${plural(results.length, 'task')}: ${totals.join(', ')}`,
-    ].join('\n\n'),
-    exitCode: results.some(lacking) || problems.length > 0 ? 1 : 0,
+  });
+  const listed = results.map((each) => ({ sound: soundnessOf(each) === 'sound', status: soundnessOf(each), ...each }));
+  return {
+    json: { tasks: listed, problems },
+    text: [...results.map(describe), ...problems.map(({ message }) => message), validationsText(results)].join('\n\n'),
+    exitCode: results.every(passesLevel) && problems.length === 0 ? 0 : 1,
   };
 }
 
 function describe(validation: Validation): string {
-  const { id, findings, tests, unchecked } = validation;
-  const skipped = unchecked.filter(({ byLevel }) => byLevel).map(({ check }) => check);
-  return [
-    `${id}: ${soundnessOf(validation)}`,
+  const { id, findings, tests, problems = [] } = validation;
+  const lines = [
     ...findings.map(describeFinding),
-    ...unchecked.filter(({ byLevel }) => !byLevel).map(({ check, reason }) => `  unchecked ${check}: ${reason}`),
-    ...(skipped.length ? [`  unchecked at this level: ${skipped.join(', ')}`] : []),
-    ...tests.map(({ name, group }) => `  ${group} ${name}`),
-  ].join('\n');
+    ...problems.map(({ message }) => message),
+    ...uncheckedLines(validation),
+    ...tests.map(({ name, group }) => `${group} ${name}`),
+  ];
+  return [`${id}: ${soundnessOf(validation)}`, ...lines.map(indented)].join('\n');
 }
 
 function describeFinding(each: Finding): string {
   const { code, key, message, location, attempt, dismissed, warning } = each;
-  const head = `  ${dismissed ? 'dismissed ' : warning ? 'warning ' : ''}${code}${location ? ` ${location.name}:${location.line}` : ''}: ${message}`;
-  if (!counts(each)) return dismissed ? `${head} (${dismissed.by}: ${dismissed.reason})` : head;
-  const more = [
-    each.difference,
-    each.patch?.trimEnd(),
-    `finding ${key}${attempt ? `, attempt ${attempt}` : ''}`,
-  ].filter(Boolean);
-  return `${head}\n${more.join('\n').replace(/^/gm, '    ')}`;
+  const kind = dismissed ? 'dismissed ' : warning ? 'warning ' : '';
+  const head = `${kind}${code}${location ? ` ${location.name}:${location.line}` : ''}: ${message}`;
+  if (!counts(each)) return `${head} (${dismissed ? `${dismissed.by}: ${dismissed.reason}; ` : ''}finding ${key})`;
+  const more = [each.difference, each.patch?.trimEnd(), `finding ${key}${attempt ? `, attempt ${attempt}` : ''}`];
+  return `${head}\n${indented(more.filter(Boolean).join('\n'))}`;
 }
 
-async function dismissFinding(
-  invocation: Invocation,
-  argument: string,
-  key: string,
-  flags: { reason: string; reviewer?: string },
-): Promise<Outcome> {
-  const [{ resolveTask }, { dismiss }] = await Promise.all([
-    import('../../formats/tasks.ts'),
-    import('../../validate/results.ts'),
-  ]);
-  const { info } = await resolveTask(argument);
-  await dismiss(await invocation.store(), info, key, {
-    reason: flags.reason,
-    by: flags.reviewer ?? (await (await import('../../validate/review-files.ts')).defaultReviewer()),
-  });
-  return { json: { task: info.id, dismissed: key }, text: `Dismissed ${key}.` };
-}
+const indented = (text: string): string => text.replace(/^/gm, '  ');

@@ -18,12 +18,12 @@ export function register(services: Services): void {
   const regrading = (): Promise<typeof import('./regrade.ts')> => import('./regrade.ts');
 
   services.command('validate', async (...args: Parameters<ValidationQueue['add']>) => (await queue()).add(...args));
-  services.command('resumeValidation', async () => (await queue()).run());
+  services.command('resumeValidation', async () => (await queue()).resume());
   services.command('review', async (task: TaskArgument, selection?: TaskArgument[]) =>
     (await tab()).show(task, selection),
   );
   services.command('reviewSummary', async (task: TaskArgument, selection?: TaskArgument[]) =>
-    (await tab()).show(task, selection, 'worst'),
+    (await tab()).show(task, selection, true),
   );
   services.command('regrade', async (task: TaskArgument, selection?: TaskArgument[]) =>
     (await regrading()).regradeTasks(services, task, selection),

@@ -2,8 +2,9 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { codeOf } from '../../model/errors.ts';
 import { plural } from '../../model/wording.ts';
-import { keepPatch, type KnownAs } from '../../validate/regrade-keep.ts';
+import { keepPatch } from '../../validate/regrade-keep.ts';
 import { moveText, planRegrade, regrade, regradeText } from '../../validate/regrade.ts';
+import type { KnownAs } from '../../validate/review-folder.ts';
 import { attemptTitle, verdictIcon } from '../trees/attempt-labels.ts';
 import { confirm, plainText, withoutIcons } from '../services/dialogs.ts';
 import { pickAttempt, picked, pickTasks, type AttemptArgument, type TaskArgument } from '../services/pick.ts';
@@ -21,7 +22,7 @@ export async function regradeTasks(
   if (plan.due.length > 0 && !(await confirm(`Regrade ${plural(plan.due.length, 'attempt')}?`, detail, 'Regrade')))
     return;
   const results =
-    plan.due.length > 0 ? await services.withContext('Regrading', (context) => regrade(context, plan)) : [];
+    plan.due.length > 0 ? await services.withContext('Regrading', (context) => regrade(context, plan), { sandbox: plan.sandbox }) : [];
   const titles = new Map((await services.attempts.list()).map(({ header }) => [header.id, attemptTitle(header)]));
   const item = (id: string, label: string, why: string): vscode.QuickPickItem & { id?: string } => ({
     id,

@@ -2,21 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { badInput } from '../../model/errors.ts';
-import type { Rule } from '../../model/review.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import { exportAccepted, exportReviews, summarise } from '../../validate/review-summary.ts';
 import { plainText } from '../services/dialogs.ts';
 import { picked, pickTasks, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
-import { keyOf } from './standings.ts';
+import { keyOf, reviewRule } from './standings.ts';
 
 export interface ReviewQueue {
   id: string;
   tasks: TaskInfo[];
   /** Absent for the first task that this reviewer has not done. */
   index?: number;
-  /** Set while the summary shows. */
-  rule?: Rule;
+  showsSummary?: boolean;
 }
 
 /** One task stands for its whole folder, starting there. With nothing named, it is every task. */
@@ -36,15 +34,11 @@ export async function queueFor(
   return { id, tasks, index: tasks.findIndex(isFirst) };
 }
 
-export async function exportQueue(
-  services: Services,
-  { tasks, rule }: ReviewQueue,
-  what: 'accepted' | 'csv',
-): Promise<void> {
+export async function exportQueue(services: Services, { tasks }: ReviewQueue, what: 'accepted' | 'csv'): Promise<void> {
   const [name, write] = what === 'csv' ? ['reviews.csv', exportReviews] : ['accepted.txt', exportAccepted];
   const defaultUri = vscode.Uri.file(join(dirname(tasks[0]?.path ?? ''), name));
   const uri = picked(await vscode.window.showSaveDialog({ defaultUri, saveLabel: 'Export' }));
-  await write(await summarise(await services.store(), tasks, { rule }), uri.fsPath);
+  await write(await summarise(await services.store(), tasks, { rule: reviewRule() }), uri.fsPath);
   void vscode.window.showInformationMessage(plainText(`Wrote ${uri.fsPath}.`), 'Open').then((chosen) => {
     if (chosen) void vscode.commands.executeCommand('vscode.open', uri);
   });

@@ -2,12 +2,13 @@ import * as vscode from 'vscode';
 import { mediaCacheFolder } from '../../attempt/issue-media.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import { REVIEW_PROTOCOL, type FromReview, type ReviewState } from '../../model/review-view.ts';
-import type { Rule } from '../../model/review.ts';
+import type { PartForm } from '../../model/review.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import { shortTitle } from '../../model/wording.ts';
-import { dismiss } from '../../validate/results.ts';
+import { dismiss, undismiss } from '../../validate/dismissals.ts';
+import { readValidation } from '../../validate/results.ts';
 import { ReviewDesk } from '../../validate/review-desk.ts';
-import { defaultReviewer, undismiss } from '../../validate/review-files.ts';
+import { defaultReviewer } from '../../validate/review-files.ts';
 import { summarise } from '../../validate/review-summary.ts';
 import { downloadMedia, issueFor } from '../attempt/issue.ts';
 import { picked, type TaskArgument } from '../services/pick.ts';
@@ -15,7 +16,7 @@ import type { Services } from '../services/services.ts';
 import { WebviewHost } from '../webviews/host.ts';
 import type { Panels } from '../webviews/panels.ts';
 import { exportQueue, queueFor, type ReviewQueue } from './review-queue.ts';
-import { keyOf, Standings } from './standings.ts';
+import { keyOf, reviewRule, Standings } from './standings.ts';
 
 const QUEUE = 'reviewQueue';
 const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration('taskReplay');
@@ -29,6 +30,8 @@ export class ReviewTab {
   private opened?: Promise<ReviewDesk>;
   private queue: ReviewQueue;
   private draws = 0;
+  /** The saved task is not drawn again before the next, or it would take the next one's keys. */
+  private saving = false;
 
   constructor(
     private readonly services: Services,
@@ -42,14 +45,14 @@ export class ReviewTab {
       vscode.workspace.onDidGrantWorkspaceTrust(redraw),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration('taskReplay.reviewer')) this.opened = undefined;
-        if (['reviewer', 'reviewBlind'].some((name) => change.affectsConfiguration(`taskReplay.${name}`)))
+        if (['reviewer', 'reviewBlind', 'reviewRule'].some((name) => change.affectsConfiguration(`taskReplay.${name}`)))
           void redraw();
       }),
     );
   }
 
-  async show(argument: TaskArgument, selection?: TaskArgument[], rule?: Rule): Promise<void> {
-    await this.move({ ...(await queueFor(this.services, argument, selection)), rule });
+  async show(argument: TaskArgument, selection?: TaskArgument[], showsSummary = false): Promise<void> {
+    await this.move({ ...(await queueFor(this.services, argument, selection)), showsSummary });
     await this.panels.show('review', 'Review');
   }
 
@@ -88,15 +91,16 @@ export class ReviewTab {
 
   private async draw(): Promise<void> {
     const [{ host, queue, services }, turn] = [this, ++this.draws];
-    if (!host) return;
+    if (!host || this.saving) return;
     const [desk, done, blind] = [await this.desk(), await this.done(), settings().get('reviewBlind', false)];
     if (turn !== this.draws) return;
     const index = (queue.index ??= Math.max(0, done.indexOf(false)));
     const content = async (): Promise<Partial<ReviewState>> => {
-      if (queue.rule) return { summary: await summarise(await services.store(), queue.tasks, { rule: queue.rule }) };
+      if (queue.showsSummary)
+        return { summary: await summarise(await services.store(), queue.tasks, { rule: reviewRule() }) };
       const task = await services.tasks.load(this.taskAt(index));
       const issue = await issueFor(services, task, (path) => host.urlOf(path));
-      return { page: { ...(await desk.page(task, { blind })), index, issue } };
+      return { page: { ...(await desk.page(task, { blind })), issue } };
     };
     const shown = await content().catch((error: unknown) => ({ failure: messageOf(error) }));
     if (turn !== this.draws) return;
@@ -124,15 +128,17 @@ export class ReviewTab {
       case 'draft':
         return desk.keepDraft(task, intent.form);
       case 'save':
-        await desk.save(await services.tasks.load(task), intent.form, intent.taskHash).catch(async (error: unknown) => {
-          await this.draw();
-          throw error;
-        });
-        return this.goOnFrom(index);
+        return this.save(index, intent);
       case 'go':
-        return this.queue.tasks[intent.to] && this.move({ ...this.queue, index: intent.to, rule: undefined });
+        return this.move({ ...this.queue, index: intent.to, showsSummary: false });
       case 'summary':
-        return this.move({ ...this.queue, rule: intent.rule });
+        return this.move({ ...this.queue, showsSummary: true });
+      case 'rule':
+        return settings().update(
+          'reviewRule',
+          intent.rule,
+          settings().inspect('reviewRule')?.workspaceValue === undefined,
+        );
       case 'export':
         return exportQueue(services, this.queue, intent.what);
       case 'reveal':
@@ -148,7 +154,7 @@ export class ReviewTab {
         );
       }
       case 'dismiss':
-        await dismiss(await services.store(), task, intent.key, { reason: intent.reason, by: desk.reviewer });
+        await dismiss(task, await readValidation(await services.store(), task), { ...intent, by: desk.reviewer });
         return this.standings.refresh([task]);
       case 'undismiss':
         return undismiss(task, intent.key).then(() => this.standings.refresh([task]));
@@ -164,13 +170,21 @@ export class ReviewTab {
     }
   }
 
-  /** To the next task that this reviewer has not done, or to the summary when there is none. */
-  private async goOnFrom(index: number): Promise<void> {
-    await this.standings.refresh([this.taskAt(index)]);
-    const done = await this.done();
-    if (this.queue.index !== index) return;
-    const next = [done.indexOf(false, index + 1), done.indexOf(false)].find((at) => at >= 0);
-    await this.move(next === undefined ? { ...this.queue, rule: 'worst' } : { ...this.queue, index: next });
+  /** Goes on to the next task that this reviewer has not done, or to the summary when there is none. */
+  private async save(index: number, { form, taskHash }: { form: PartForm; taskHash: string }): Promise<void> {
+    const task = this.taskAt(index);
+    this.saving = true;
+    try {
+      await (await this.desk()).save(await this.services.tasks.load(task), form, taskHash);
+      await this.standings.refresh([task]);
+      const done = await this.done();
+      const next = [done.indexOf(false, index + 1), done.indexOf(false)].find((at) => at >= 0);
+      if (this.queue.index === index)
+        this.queue = { ...this.queue, index: next ?? index, showsSummary: next === undefined };
+    } finally {
+      this.saving = false;
+      await this.move(this.queue);
+    }
   }
 
   private async openGrader(task: TaskInfo, { name, line }: { name: string; line: number }): Promise<void> {

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { Serial } from '../../host/serial.ts';
+import type { Rule } from '../../model/review.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import type { Standing } from '../../validate/review-summary.ts';
 import type { Services } from '../services/services.ts';
@@ -10,6 +11,9 @@ export const QUEUE_KEY = 'validationQueue';
 const QUIET_MS = 500;
 
 export const keyOf = ({ path, id }: Pick<TaskInfo, 'path' | 'id'>): string => `${path}\0${id}`;
+
+export const reviewRule = (): Rule =>
+  vscode.workspace.getConfiguration('taskReplay').get('reviewRule') === 'majority' ? 'majority' : 'worst';
 
 const made = new WeakMap<Services, Standings>();
 
@@ -48,7 +52,9 @@ export class Standings {
         import('../../validate/review-summary.ts'),
         this.services.store(),
       ]);
-      const standings = await standingsOf(store, tasks ?? (await this.services.tasks.list()).tasks);
+      const standings = await standingsOf(store, tasks ?? (await this.services.tasks.list()).tasks, {
+        rule: reviewRule(),
+      });
       const gone = new Set(tasks ? [] : this.known.keys());
       const changed = new Set<string>();
       for (const standing of standings) {
@@ -71,13 +77,16 @@ export class Standings {
   private async watch(): Promise<void> {
     const { services } = this;
     const results = join((await services.store()).folder, 'validations');
-    const touch = ({ fsPath }: vscode.Uri): void => this.refreshSoon(isInside(results, fsPath) ? '' : fsPath);
+    const touch = ({ fsPath }: vscode.Uri): void => this.refreshSoon(fsPath);
     for (const pattern of ['**', new vscode.RelativePattern(vscode.Uri.file(results), '*.json')]) {
       const watcher = vscode.workspace.createFileSystemWatcher(pattern);
       services.own(watcher, watcher.onDidCreate(touch), watcher.onDidChange(touch), watcher.onDidDelete(touch));
     }
     services.own(
       services.tasks.onDidChange(() => this.refreshSoon('')),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration('taskReplay.reviewRule')) this.refreshSoon('');
+      }),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => touch(uri)),
       { dispose: () => clearTimeout(this.timer) },
     );
@@ -98,12 +107,15 @@ export class Standings {
   /** A file outside every task may be a snapshot or a review that lies beside some. */
   private async refreshAround(paths: string[]): Promise<void> {
     if (paths.includes('') || paths.length > 100) return this.refresh();
-    const [{ tasks }, { reviewFolderOf }] = await Promise.all([
+    const [{ tasks }, store, { reviewFolderOf }, { validationPath }] = await Promise.all([
       this.services.tasks.list(),
+      this.services.store(),
+      import('../../validate/review-folder.ts'),
       import('../../validate/results.ts'),
     ]);
+    const places = tasks.map((task) => ({ task, own: [task.path, reviewFolderOf(task), validationPath(store, task)] }));
     const around = paths.flatMap((path) => {
-      const owners = tasks.filter((task) => isInside(task.path, path) || isInside(reviewFolderOf(task), path));
+      const owners = places.flatMap(({ task, own }) => (own.some((place) => isInside(place, path)) ? task : []));
       return owners.length > 0 ? owners : tasks.filter((task) => isInside(dirname(task.path), path));
     });
     if (around.length > 0) await this.refresh([...new Set(around)]);
