@@ -4,7 +4,7 @@ import { plural } from '../model/wording.ts';
 import type { Store } from '../store/store.ts';
 import { hashOfTask, healthOf, readValidation } from './results.ts';
 import { DEFAULT_REPEATS, isGraded, type Thoroughness } from './validate.ts';
-import { defaultWorkers } from './workers.ts';
+import { validationWorkers } from './workers.ts';
 
 export interface Estimate {
   gradings: number;
@@ -31,7 +31,7 @@ export async function estimate(
   tasks: TaskInfo[],
   options: Thoroughness & { workers?: number },
 ): Promise<Estimate> {
-  const { level = 'full', workers = defaultWorkers() } = options;
+  const { level = 'full', workers = validationWorkers() } = options;
   const graded = level === 'read' ? [] : tasks.filter(isGraded);
   let [gradings, workMs, longestMs, diskBytes] = [0, 0, 0, 0];
   for (const task of graded) {

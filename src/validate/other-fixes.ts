@@ -9,9 +9,10 @@ import { wrongFixes, type WrongFix } from './wrong-fixes.ts';
 
 export async function tryKnownPatches(trials: Trials): Promise<Outcome[]> {
   const { knownGood, knownBad } = await knownPatches(trials.task);
+  // A failing grading takes longer, so it starts sooner.
   const jobs = [
-    ...knownGood.map((path) => tryKnown(trials, path, 'narrow-grader')),
     ...knownBad.map((path) => tryKnown(trials, path, 'weak-grader')),
+    ...knownGood.map((path) => tryKnown(trials, path, 'narrow-grader')),
   ];
   return (await allEnded(jobs)).flat();
 }

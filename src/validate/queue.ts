@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts';
 import { withDismissals } from './dismissals.ts';
 import { saveValidation } from './results.ts';
 import { validate, type Thoroughness } from './validate.ts';
-import { allEnded, defaultWorkers } from './workers.ts';
+import { allEnded, validationWorkers } from './workers.ts';
 
 export interface ValidateOptions extends Thoroughness {
   signal?: AbortSignal;
@@ -36,7 +36,7 @@ export async function validateQueue(
   next: () => TaskInfo | undefined,
   options: ValidateOptions & { thoroughnessOf?: (task: TaskInfo) => Thoroughness },
 ): Promise<void> {
-  const { workers = defaultWorkers(), signal } = options;
+  const { workers = validationWorkers(), signal } = options;
   let context: Promise<TaskContext> | undefined;
   const openContext = (): Promise<TaskContext> => (context ??= options.openContext());
   const shared = { store, signal, openContext, limit: pLimit(workers), preparing: pLimit(1) };

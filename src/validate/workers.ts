@@ -4,9 +4,12 @@ import { availableParallelism, totalmem } from 'node:os';
 const PAIR_BYTES = 4 * 2 ** 30;
 const MOST_WORKERS = 8;
 
-export function defaultWorkers(): number {
-  return Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / PAIR_BYTES), MOST_WORKERS));
+export function defaultWorkers(cores = availableParallelism()): number {
+  return Math.max(1, Math.min(cores, Math.floor(totalmem() / PAIR_BYTES), MOST_WORKERS));
 }
+
+/** One more than there are cores: half of a validation's gradings fail, and a failing test mostly waits. */
+export const validationWorkers = (): number => defaultWorkers(availableParallelism() + 1);
 
 /** Like `Promise.all`, but nothing is still grading when a failure is thrown. */
 export async function allEnded<T extends readonly unknown[] | []>(

@@ -1,6 +1,7 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Store } from '../../src/store/store.ts';
 import { cli } from '../support/cli.ts';
 import { folderWith } from '../support/files.ts';
 import { tinyTask } from '../support/store.ts';
@@ -19,7 +20,18 @@ test('a stricter grader moves a stored verdict, keeps the old one, and the attem
   expect(verdict).toBe('pass');
 
   await writeFile(join(task, 'grader', 'greeting.spec.ts'), asks('Hello<'));
-  expect(JSON.stringify(await run('regrade', task))).toContain(attempt);
+  const imported = await (
+    await Store.open(join(home, 'store'))
+  ).attempts.create({
+    taskId: 'tiny',
+    attempter: { type: 'agent' },
+    source: { format: 'predictions', path: 'predictions.jsonl' },
+    recorded: { verdict: 'fail', patch: await readFile(join(task, 'solution.patch'), 'utf8') },
+  });
+  expect((await run('regrade', task)).attempts).toMatchObject([
+    { attempt, moved: true },
+    { attempt: imported.header.id, moved: true, before: { recorded: true }, after: { verdict: 'pass' } },
+  ]);
   const shown = await run('show', attempt);
   const gradings = shown.steps.flatMap(({ grading }: any) => grading ?? []);
   expect([shown.verdict, ...gradings.map((each: any) => each.verdict)]).toEqual(['fail', 'pass', 'fail']);

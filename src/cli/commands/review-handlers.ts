@@ -115,7 +115,8 @@ export async function regradeTasks(
     const text = [...due, ...notes, `${plural(due.length, 'attempt')} would be regraded.`].join('\n');
     return { json: { due, current, skipped, problems }, text };
   }
-  const attempts = plan.due.length > 0 ? await regrade(await invocation.context({ sandbox: plan.sandbox }), plan, flags) : [];
+  const attempts =
+    plan.due.length > 0 ? await regrade(await invocation.context({ sandbox: plan.sandbox }), plan, flags) : [];
   const rows = attempts
     .toSorted((a, b) => Number(b.moved) - Number(a.moved))
     .map((each) => [

@@ -22,7 +22,9 @@ export async function regradeTasks(
   if (plan.due.length > 0 && !(await confirm(`Regrade ${plural(plan.due.length, 'attempt')}?`, detail, 'Regrade')))
     return;
   const results =
-    plan.due.length > 0 ? await services.withContext('Regrading', (context) => regrade(context, plan), { sandbox: plan.sandbox }) : [];
+    plan.due.length > 0
+      ? await services.withContext('Regrading', (context) => regrade(context, plan), { sandbox: plan.sandbox })
+      : [];
   const titles = new Map((await services.attempts.list()).map(({ header }) => [header.id, attemptTitle(header)]));
   const item = (id: string, label: string, why: string): vscode.QuickPickItem & { id?: string } => ({
     id,

@@ -1,14 +1,12 @@
-import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { Serial } from '../../host/serial.ts';
 import type { Rule } from '../../model/review.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import type { Standing } from '../../validate/review-summary.ts';
 import type { Services } from '../services/services.ts';
-import { attemptHere, isInside } from '../services/window-folders.ts';
+import { attemptHere } from '../services/window-folders.ts';
 
 export const QUEUE_KEY = 'validationQueue';
-const QUIET_MS = 500;
 
 export const keyOf = ({ path, id }: Pick<TaskInfo, 'path' | 'id'>): string => `${path}\0${id}`;
 
@@ -24,10 +22,8 @@ export class Standings {
   readonly onDidChange = this.changed.event;
   private readonly known = new Map<string, Standing>();
   private readonly serial = new Serial();
-  private readonly touched = new Set<string>();
   private problems?: vscode.DiagnosticCollection;
   private started?: Promise<void>;
-  private timer?: NodeJS.Timeout;
 
   private constructor(private readonly services: Services) {}
 
@@ -43,7 +39,9 @@ export class Standings {
 
   /** Reads them for the first time, and follows the files from then on. */
   start(): Promise<void> {
-    return (this.started ??= this.watch().then(() => this.refresh()));
+    return (this.started ??= import('./task-changes.ts')
+      .then(({ watchTasks }) => watchTasks(this.services, (tasks) => this.refresh(tasks)))
+      .then(() => this.refresh()));
   }
 
   refresh(tasks?: TaskInfo[]): Promise<void> {
@@ -72,52 +70,5 @@ export class Standings {
         this.services.own((this.problems = vscode.languages.createDiagnosticCollection('Task Replay validation')));
       (await import('./problems.ts')).showProblems(this.problems, [...this.known.values()]);
     });
-  }
-
-  private async watch(): Promise<void> {
-    const { services } = this;
-    const results = join((await services.store()).folder, 'validations');
-    const touch = ({ fsPath }: vscode.Uri): void => this.refreshSoon(fsPath);
-    for (const pattern of ['**', new vscode.RelativePattern(vscode.Uri.file(results), '*.json')]) {
-      const watcher = vscode.workspace.createFileSystemWatcher(pattern);
-      services.own(watcher, watcher.onDidCreate(touch), watcher.onDidChange(touch), watcher.onDidDelete(touch));
-    }
-    services.own(
-      services.tasks.onDidChange(() => this.refreshSoon('')),
-      vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration('taskReplay.reviewRule')) this.refreshSoon('');
-      }),
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => touch(uri)),
-      { dispose: () => clearTimeout(this.timer) },
-    );
-  }
-
-  /** An empty path stands for every task. */
-  private refreshSoon(path: string): void {
-    if (/[\\/](\.git|node_modules)([\\/]|$)|\.partial$/.test(path)) return;
-    this.touched.add(path);
-    this.timer ??= setTimeout(() => {
-      const paths = [...this.touched];
-      this.touched.clear();
-      this.timer = undefined;
-      this.refreshAround(paths).catch((error: unknown) => this.services.log.warn(String(error)));
-    }, QUIET_MS);
-  }
-
-  /** A file outside every task may be a snapshot or a review that lies beside some. */
-  private async refreshAround(paths: string[]): Promise<void> {
-    if (paths.includes('') || paths.length > 100) return this.refresh();
-    const [{ tasks }, store, { reviewFolderOf }, { validationPath }] = await Promise.all([
-      this.services.tasks.list(),
-      this.services.store(),
-      import('../../validate/review-folder.ts'),
-      import('../../validate/results.ts'),
-    ]);
-    const places = tasks.map((task) => ({ task, own: [task.path, reviewFolderOf(task), validationPath(store, task)] }));
-    const around = paths.flatMap((path) => {
-      const owners = places.flatMap(({ task, own }) => (own.some((place) => isInside(place, path)) ? task : []));
-      return owners.length > 0 ? owners : tasks.filter((task) => isInside(dirname(task.path), path));
-    });
-    if (around.length > 0) await this.refresh([...new Set(around)]);
   }
 }
