@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { gradeWebApp, warmWebApp } from '../../src/grader/web-app.ts';
 import { writeFiles } from '../support/files.ts';
 import { newContext } from '../support/store.ts';
@@ -31,4 +32,19 @@ test('a warm grading runs the grader as it is by then, in a page that was opened
   await grade(`await context.addInitScript('window.ready = true');
     expect(await (await context.newPage()).evaluate('window.ready')).toBe(true);
     expect(context.pages().length).toBe(1);`);
+});
+
+test('an edit asks for waiting containers only once the attempt has used the user tool', async () => {
+  const warm = vi.fn<() => Promise<void>>(async () => {});
+  const task = { ...(await shopTask({})), warm, userTool: async () => ({ runs: [] }) };
+  const attempt = await LiveAttempt.start(await newContext(), task);
+  onTestFinished(() => attempt.close());
+  const edit = (text: string) => writeFiles(attempt.workingCopy, { 'notes.txt': text });
+
+  await edit('one').then(() => attempt.recordEdits());
+  await edit('two').then(() => attempt.userTool());
+  expect(warm).not.toHaveBeenCalled();
+  await edit('three').then(() => attempt.recordEdits());
+  await attempt.run('echo four > notes.txt');
+  expect(warm).toHaveBeenCalledTimes(2);
 });
