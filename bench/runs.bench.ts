@@ -1,58 +1,44 @@
 // A run's throughput against plain `playwright test`, and the time that a large report takes.
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { packageFile, VERSION } from '../src/host/package-files.ts';
-import { RUN_VERSION, type LedgerRecord, type ManifestTask } from '../src/model/run.ts';
+import { VERSION } from '../src/host/package-files.ts';
+import { RUN_VERSION, type LedgerRecord, type ManifestTask, type RunStatus } from '../src/model/run.ts';
 import { Ledger, ledgerPath } from '../src/runs/ledger.ts';
 import { Store } from '../src/store/store.ts';
+import { growth } from './growth.ts';
 import { median, race, timeMs, type Benchmark, type Figure } from './harness.ts';
-import { node, plainPlaywright, TASK, type Run } from './plain-playwright.ts';
+import { measuredCommand } from './peak-memory.ts';
+import { plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
-const EACH_WORKER = 6;
+const EACH_WORKER = 5;
 const ATTEMPTS_A_TASK = 5;
 
-async function throughput(folder: string): Promise<Figure> {
+/** The ratio, then the run's time and memory. */
+async function throughput(folder: string, scale: number): Promise<Figure[]> {
   const peers = [await plainPlaywright(join(folder, 'one')), await plainPlaywright(join(folder, 'two'))];
-  // Two apps side by side need two ports.
-  const path = join(folder, 'two', 'playwright.config.cjs');
-  const config = await readFile(path, 'utf8');
-  const port = /"port":(\d+)/.exec(config)?.[1] ?? '';
-  await writeFile(path, config.replaceAll(port, String(Number(port) + 1)));
+  const gradings = 2 * EACH_WORKER * scale;
   const loop = async (plain: Run): Promise<void> => {
-    for (let round = 0; round < EACH_WORKER; round++) await plain();
+    for (let round = 0; round < gradings / 2; round++) await plain();
   };
+  let peakMb = 0;
   const run = async (attempts: number): Promise<void> => {
-    const flags = [
-      '--baseline',
-      'solution',
-      '--attempts',
-      String(attempts),
-      '--workers',
-      '2',
-      '--sandbox',
-      'local',
-      '--json',
-    ];
-    const { stdout } = (await node(
-      [packageFile('dist', 'cli.js'), 'run', TASK, ...flags, '--store', join(folder, 'store')],
-      folder,
-    )) as { stdout: string };
-    if ((JSON.parse(stdout) as { status: { passed: number } }).status.passed !== attempts) throw new Error(stdout);
+    const flags = ['--baseline=solution', `--attempts=${attempts}`, '--workers=2', '--sandbox=local', '--json'];
+    const ran = await measuredCommand('run', TASK, ...flags, '--store', join(folder, 'store'));
+    if ((JSON.parse(ran.stdout) as { status: RunStatus }).status.passed !== attempts) throw new Error(ran.stdout);
+    peakMb = ran.peakMb;
   };
   await run(1);
-  const { ratio, detail } = await race(
-    3,
-    () => run(2 * EACH_WORKER),
+  const { ratio, oursMs, detail } = await race(
+    scale === 1 ? 2 : 1,
+    () => run(gradings),
     () => Promise.all(peers.map(loop)),
   );
-  return {
-    name: 'throughput of two workers',
-    measured: 1 / ratio,
-    unit: 'x',
-    goal: { atLeast: 0.9 },
-    detail: `${2 * EACH_WORKER} gradings: ${detail}`,
-  };
+  return [
+    { name: 'throughput of two workers', measured: 1 / ratio, unit: 'x', goal: { atLeast: 0.9 }, detail },
+    { name: `a run of ${gradings} gradings`, measured: oursMs, unit: 'ms' },
+    { name: 'that run, peak memory of its own process', measured: peakMb, unit: 'MB' },
+  ];
 }
 
 /** Every attempt has a journal, and every task a price, tags and a date, so that all of the report is worked out. */
@@ -108,37 +94,35 @@ async function largeRun(store: Store, attempts: number): Promise<string> {
   return ledger.id;
 }
 
-/** The whole command, from its start to its exit. */
-export async function largeReport(folder: string, scale: number): Promise<Figure> {
+/** The whole command, from its start to its exit: its time, then its memory. */
+async function largeReport(folder: string, scale: number): Promise<Figure[]> {
   const [store, attempts] = [await Store.open(join(folder, 'large')), 10_000 * scale];
-  const args = [
-    'report',
-    await largeRun(store, attempts),
-    '--cutoff',
-    '2023-01',
-    '--out',
-    join(folder, 'report.html'),
-    '--store',
-    store.folder,
-  ];
+  const flags = ['--cutoff=2023-01', '--out', join(folder, 'report.html'), '--store', store.folder];
+  const run = await largeRun(store, attempts);
   const times: number[] = [];
+  let peakMb = 0;
   for (let round = 0; round < 5; round++)
-    times.push(await timeMs(() => node([packageFile('dist', 'cli.js'), ...args], folder)));
-  return {
-    name: `report on ${attempts} attempts`,
-    measured: median(times),
-    unit: 'ms',
-    goal: { atMost: 1000 * scale },
-  };
+    times.push(await timeMs(async () => ({ peakMb } = await measuredCommand('report', run, ...flags))));
+  return [
+    { name: `report on ${attempts} attempts`, measured: median(times), unit: 'ms', goal: { atMost: 1000 * scale } },
+    { name: 'that report, peak memory', measured: peakMb, unit: 'MB' },
+  ];
 }
 
-const benchmark: Benchmark = async (scale) => {
+async function measure(scale: number): Promise<Figure[]> {
   const folder = await mkdtemp(join(tmpdir(), 'tr-bench-'));
   try {
-    return [await largeReport(folder, scale), await throughput(folder)];
+    return [...(await largeReport(folder, scale)), ...(await throughput(folder, scale))];
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+const benchmark: Benchmark = async (scale) => {
+  const figures = await measure(scale);
+  if (scale === 1) return figures;
+  const sizes = (all: Figure[]): Figure[] => all.filter(({ unit }) => unit !== 'x');
+  return [...figures, ...growth(sizes(await measure(1)), sizes(figures), scale)];
 };
 
 export default benchmark;

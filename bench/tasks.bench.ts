@@ -6,7 +6,9 @@ import { writeFolder } from '../src/environment/folder.ts';
 import { fileEntry } from '../src/formats/shared/containers.ts';
 import { writeCsv } from '../src/host/csv.ts';
 import { harborFolder, issueFolder, managerData, repr, ROW } from '../test/formats/samples.ts';
+import { growth } from './growth.ts';
 import { median, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { measuredCommand } from './peak-memory.ts';
 
 const TASKS = 1500;
 const ROUNDS = 3;
@@ -30,7 +32,7 @@ const SETS: Record<string, (ids: string[]) => Files> = {
   'Harbor folders': (ids) => merged(ids.map((id) => harborFolder(id, '[verifier]\ntimeout_sec = 60.0\n'))),
 };
 
-const benchmark: Benchmark = async (scale) => {
+async function measure(scale: number): Promise<Figure[]> {
   const ids = Array.from({ length: TASKS * scale }, (_, at) => `${at}_1`);
   const figures: Figure[] = [];
   for (const [name, filesOf] of Object.entries(SETS)) {
@@ -54,11 +56,18 @@ const benchmark: Benchmark = async (scale) => {
         goal: { atMost: 1000 * scale },
         detail,
       });
+      const { peakMb } = await measuredCommand('tasks', folder);
+      figures.push({ name: `${name}, peak memory of the command`, measured: peakMb, unit: 'MB' });
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
   }
   return figures;
+}
+
+const benchmark: Benchmark = async (scale) => {
+  const figures = await measure(scale);
+  return scale === 1 ? figures : [...figures, ...growth(await measure(1), figures, scale)];
 };
 
 export default benchmark;

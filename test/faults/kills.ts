@@ -7,9 +7,12 @@ import { createInterface } from 'node:readline';
 import { timed, type Rig, type Scenario } from './rig.ts';
 import { chatLogs, shellTask, webTask } from './tasks.ts';
 
+/** Each check reads the whole attempt, and an agent has a limit of calls. */
+const KILLS_AN_ATTEMPT = 10;
+
 /** An MCP client, which knows just what it was shown. A call gives nothing once the server has gone. */
 async function mcpClient(rig: Rig, attempt: string) {
-  const server = rig.start('mcp', '--attempt', attempt, `--max-tool-calls=${10 * rig.rounds}`);
+  const server = rig.start('mcp', '--attempt', attempt);
   const lines = createInterface({ input: server.child.stdout })[Symbol.asyncIterator]();
   let id = 0;
   const ask = async (method: string, params: object) => {
@@ -44,10 +47,11 @@ export async function assertResumes(rig: Rig, attempt: string, shown: string[]) 
 }
 
 export const killAttempts: Scenario = async (rig) => {
-  const { attempt } = await rig.must('attempt', 'start', await shellTask(rig));
-  const shown: string[] = [];
-  let [steps, firstMs] = [0, 1000];
+  const task = await shellTask(rig);
+  let [attempt, shown] = ['', [] as string[]];
+  let [steps, answered, firstMs] = [0, 0, 1000];
   for (let round = 0; round < rig.rounds; round++) {
+    if (round % KILLS_AN_ATTEMPT === 0) [{ attempt }, shown] = [await rig.must('attempt', 'start', task), []];
     const client = await mcpClient(rig, attempt);
     const call = async () => {
       const name = `step-${steps++}`;
@@ -55,6 +59,7 @@ export const killAttempts: Scenario = async (rig) => {
       if (!result) return;
       assert.equal(result.isError, false, JSON.stringify(result));
       shown.push(name);
+      answered++;
     };
     // The first call also resumes the attempt and starts its container.
     let lastMs = firstMs;
@@ -66,7 +71,7 @@ export const killAttempts: Scenario = async (rig) => {
     await assertResumes(rig, attempt, shown);
     await rig.assertNothingLeft();
   }
-  return `${rig.rounds} kills; ${shown.length} of ${steps} steps were shown, and none was lost`;
+  return `${rig.rounds} kills; ${answered} of ${steps} steps were shown, and none was lost`;
 };
 
 /**

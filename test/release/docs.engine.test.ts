@@ -1,7 +1,7 @@
 // Runs every command that the docs show. One that names files of the reader's own must at least get past its usage.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
 import { forkAttempt } from '../../src/attempt/create.ts';
@@ -38,6 +38,7 @@ test('every link between the docs leads somewhere', () => {
 });
 
 test('every command in the docs runs', { timeout: 900_000 }, async () => {
+  const commands = new Map(PAGES.flatMap(({ text }) => commandsIn(text)).map((words) => [words.join(' '), words]));
   const [context, task] = [await newContext({ kind: 'docker', dockerHost: engineHost() }), await tinyTask()];
   const attempt = await LiveAttempt.start(context, task);
   for (let step = 0; step < 13; step++) await attempt.append({ kind: 'message', actor: 'person', text: 'Thinking' });
@@ -46,7 +47,11 @@ test('every command in the docs runs', { timeout: 900_000 }, async () => {
   const endedCopy = async () => forkAttempt(context.store, attempt.id, 13, { ending: { reason: 'stopped' } });
   const example = await resolveTask(packageFile('examples', 'expenses', 'filtered-total'));
   const cwd = await folderWith({ 'fix.patch': (await example.hidden.solutionText!())! });
-  await cp(packageFile('examples'), join(cwd, 'examples'), { recursive: true });
+  // A command on a whole folder of examples takes those that the docs name. Validation's test grades the others.
+  const isWanted = (path: string) =>
+    !existsSync(join(path, 'task.json')) ||
+    [...commands.keys()].some((line) => line.includes(relative(packageFile(), path).replaceAll('\\', '/')));
+  await cp(packageFile('examples'), join(cwd, 'examples'), { recursive: true, filter: isWanted });
   for (const name of ['trace.zip', 'a.zip', 'b.zip'])
     await cp(packageFile('test', 'fixtures', 'traces', 'v10.zip'), join(cwd, name));
   const model = await startModelServer([{ calls: [['submit', { summary: 'Nothing to do.' }]] }]);
@@ -61,7 +66,6 @@ test('every command in the docs runs', { timeout: 900_000 }, async () => {
     ANTHROPIC_API_KEY: 'made-up',
   };
 
-  const commands = new Map(PAGES.flatMap(({ text }) => commandsIn(text)).map((words) => [words.join(' '), words]));
   const outcomes = await pLimit(2).map(commands, async ([line, words]) => {
     const own: Record<string, string> = {
       ATTEMPT: words.includes('ATTEMPT') ? await endedCopy() : '',
