@@ -8,7 +8,7 @@ import type { Store } from '../../src/store/store.ts';
 import { wholeStep } from '../../src/store/whole-step.ts';
 import { containersOf, engineEnv, engineHost } from '../support/engine.ts';
 import { newStore, tinyTask } from '../support/store.ts';
-import { FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
+import { choiceTask, FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
 
 const docker = () => ({ kind: 'docker' as const, dockerHost: engineHost() });
 
@@ -137,6 +137,7 @@ test('a command-line agent is held to its limit, and a provider that is down is 
   const limited = await scripted([{ text: 'true' }], {
     sandbox: docker(),
     command: COMMAND_AGENT,
+    task: await choiceTask(),
     limits: { toolCalls: 2 },
   });
   expect(await limited.attempt()).toMatchObject({ verdict: 'fail', header: { ending: { reason: 'limit' } } });

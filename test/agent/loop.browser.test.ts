@@ -7,16 +7,9 @@ import { sendHint, steer, steeringOf } from '../../src/agent/steering.ts';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { chromiumLaunchOptions } from '../../src/host/chromium.ts';
 import { tinyTask } from '../support/store.ts';
-import { FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
+import { choiceTask, FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
 
 /** Graded with no browser, which keeps the tests of the loop itself quick. */
-const choiceTask = () => {
-  const proposals = ['a', 'b'].map((id) => ({ id, file: `${id}.md` }));
-  return tinyTask(
-    { 'a.md': 'Rename the page', 'b.md': 'Add an l' },
-    { kind: 'choice', app: undefined, proposals, answer: 'b' },
-  );
-};
 const CHOOSE = { calls: [['submit', { proposal: 'b', summary: 'It mends the typo.' }]] } satisfies typeof SUBMIT;
 
 test.each(['openai/scripted', 'anthropic/scripted'])(

@@ -11,6 +11,15 @@ export const shell = (command: string): Turn => ({ calls: [['shell', { command }
 export const FIX: Turn = { calls: [['edit_file', { path: 'page.html', old_string: 'Helo', new_string: 'Hello' }]] };
 export const SUBMIT: Turn = { calls: [['submit', { summary: 'Done.' }]] };
 
+/** Its grading needs no browser. */
+export const choiceTask = () => {
+  const proposals = ['a', 'b'].map((id) => ({ id, file: `${id}.md` }));
+  return tinyTask(
+    { 'a.md': 'Rename the page', 'b.md': 'Add an l' },
+    { kind: 'choice', app: undefined, proposals, answer: 'b' },
+  );
+};
+
 /** A task, a store, and an agent whose model is a scripted loopback server. */
 export async function scripted(
   script: Parameters<typeof startModelServer>[0],

@@ -1,6 +1,6 @@
 // The ways to get Task Replay. They use what is committed, and each grades a task outside the checkout.
 import { execFile } from 'node:child_process';
-import { mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, realpath, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -51,8 +51,23 @@ async function installed(source: string) {
 beforeAll(async () => {
   root = await realpath(await mkdtemp(join(tmpdir(), 'tr-install-')));
   await run(root, 'git', 'clone', '--quiet', packageFile(), 'clone');
+  // Installing every build tool is slow, and the install from a git URL does it already.
+  await symlink(packageFile('node_modules'), join(root, 'clone', 'node_modules'), 'junction');
 });
 afterAll(() => rm(root, { recursive: true, force: true }));
+
+test('a script first installs what the lock file names, if a fresh clone lacks it', async () => {
+  const folder = await folderWith({
+    'package.json': JSON.stringify({ devDependencies: { tsx: 'file:loader' } }),
+    'loader/package.json': JSON.stringify({ name: 'tsx', version: '1.0.0', exports: { './esm/api': './api.mjs' } }),
+    'loader/api.mjs': 'export const register = () => console.log("registered");',
+    'scripts/bootstrap.mjs': await readFile(packageFile('scripts', 'bootstrap.mjs')),
+    'hello.mjs': 'console.log("hello", process.argv[2]);',
+  });
+  await run(folder, 'npm', 'install', '--package-lock-only');
+  expect(await readdir(folder)).not.toContain('node_modules');
+  expect(await run(folder, process.execPath, 'scripts/bootstrap.mjs', 'hello.mjs', 'you')).toMatch(/registered\s+hello you/);
+});
 
 test(
   'npm start, on a fresh clone with no engine, takes an example from fail to pass',
