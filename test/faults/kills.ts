@@ -74,21 +74,20 @@ export const killAttempts: Scenario = async (rig) => {
   return `${rig.rounds} kills; ${answered} of ${steps} steps were shown, and none was lost`;
 };
 
-/**
- * Kills commands at random moments of their length, or of what follows their first change to a folder.
- * Only a kill that finds its command at work counts.
- */
-function killer(rig: Rig, wholeMs: number, folder?: string) {
+type Command = ReturnType<Rig['start']>;
+
+/** Kills commands at random moments of a stretch of their work. Only a kill that finds its command running counts. */
+function killer(rig: Rig, stretchMs: number, begins?: (command: Command) => Promise<unknown>) {
   const state = {
     kills: 0,
     async strike(...args: string[]) {
-      const [watcher, command] = [folder && watch(folder), rig.start(...args)];
-      if (watcher) await Promise.race([once(watcher, 'change'), command.ended]).finally(() => watcher.close());
-      const [said, ms] = await timed(() => command.killAfter(rig.random() * wholeMs));
+      const command = rig.start(...args);
+      await Promise.race([begins?.(command), command.ended]);
+      const [said, ms] = await timed(() => command.killAfter(rig.random() * stretchMs));
       if (said.exitCode === null) state.kills++;
       else {
         assert.equal(said.exitCode, 0, said.stderr);
-        wholeMs = ms;
+        stretchMs = ms;
       }
       return said;
     },
@@ -96,12 +95,23 @@ function killer(rig: Rig, wholeMs: number, folder?: string) {
   return state;
 }
 
+const firstChangeIn = (folder: string) => (command: Command) => {
+  const watcher = watch(folder);
+  return Promise.race([once(watcher, 'change'), command.ended]).finally(() => watcher.close());
+};
+
+const SHOWN_RESULT = /\): (pass|fail)\./g;
+
+async function firstResult({ child, said }: Command) {
+  while (!said.stderr.match(SHOWN_RESULT)) await once(child.stderr, 'data');
+}
+
 export const killImports: Scenario = async (rig) => {
   const FILES = 20;
   const first = await chatLogs(rig, 'first', FILES);
   const [, wholeMs] = await timed(() => rig.must('import', first));
   // Most of an import is Node starting.
-  const importer = killer(rig, wholeMs / 5, join(rig.store, 'attempts'));
+  const importer = killer(rig, wholeMs / 5, firstChangeIn(join(rig.store, 'attempts')));
   let cut = 0;
   for (let round = 0; importer.kills < rig.rounds; round++) {
     const folder = await chatLogs(rig, `logs-${round}`, FILES);
@@ -124,19 +134,20 @@ export const killImports: Scenario = async (rig) => {
 const killRunsOf =
   (taskOf: (rig: Rig) => Promise<string>): Scenario =>
   async (rig) => {
-    const args = ['run', await taskOf(rig), '--baseline=nothing,solution', '--workers=2'];
-    const [, wholeMs] = await timed(() => rig.must(...args));
+    const args = ['run', await taskOf(rig), '--baseline=nothing,solution'];
+    const [, wholeMs] = await timed(() => rig.must(...args, '--workers=2'));
     let [resumed, results] = [0, 0];
-    const runner = killer(rig, wholeMs);
-    while (runner.kills < rig.rounds) {
-      const { stderr } = await runner.strike(...args);
+    // In turn: between one worker's first result and its last, and at any moment of two workers.
+    const [late, any] = [killer(rig, wholeMs / 3, firstResult), killer(rig, wholeMs)];
+    while (late.kills + any.kills < rig.rounds) {
+      const { stderr } = await (late.kills > any.kills ? any.strike(...args, '--workers=2') : late.strike(...args, '--workers=1'));
       const run = /^Run (\S+)\./m.exec(stderr)?.[1];
       const stored = async () => {
         const { attempts, problems } = await rig.must('attempts');
         assert.deepEqual(problems, []);
         return (attempts as any[]).filter((attempt) => run && attempt.run === run);
       };
-      const [before, shown] = [await stored(), stderr.match(/\): (pass|fail)\./g) ?? []];
+      const [before, shown] = [await stored(), stderr.match(SHOWN_RESULT) ?? []];
       assert.ok(before.length >= shown.length, `a result that was shown is lost:\n${stderr}`);
       const { attempts } = await rig.must(...(run ? ['run', '--resume', run] : args));
       assert.deepEqual(
