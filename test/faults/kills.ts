@@ -140,7 +140,9 @@ const killRunsOf =
     // In turn: between one worker's first result and its last, and at any moment of two workers.
     const [late, any] = [killer(rig, wholeMs / 3, firstResult), killer(rig, wholeMs)];
     while (late.kills + any.kills < rig.rounds) {
-      const { stderr } = await (late.kills > any.kills ? any.strike(...args, '--workers=2') : late.strike(...args, '--workers=1'));
+      const { stderr } = await (late.kills > any.kills
+        ? any.strike(...args, '--workers=2')
+        : late.strike(...args, '--workers=1'));
       const run = /^Run (\S+)\./m.exec(stderr)?.[1];
       const stored = async () => {
         const { attempts, problems } = await rig.must('attempts');

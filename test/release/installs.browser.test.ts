@@ -66,7 +66,9 @@ test('a script first installs what the lock file names, if a fresh clone lacks i
   });
   await run(folder, 'npm', 'install', '--package-lock-only');
   expect(await readdir(folder)).not.toContain('node_modules');
-  expect(await run(folder, process.execPath, 'scripts/bootstrap.mjs', 'hello.mjs', 'you')).toMatch(/registered\s+hello you/);
+  expect(await run(folder, process.execPath, 'scripts/bootstrap.mjs', 'hello.mjs', 'you')).toMatch(
+    /registered\s+hello you/,
+  );
 });
 
 test(
