@@ -47,7 +47,12 @@ const TRAILER = /^([\w-]+-by|Change-Id|Fixes|Closes|Resolves|Refs?):? \S.*$|^\(c
 export function folderNameFor(subject: string): string {
   const words = subject.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['new', 'task'];
   const name = words.join('-');
-  return name.length <= 40 ? name : name.slice(0, 41).replace(/-[^-]*$/, '');
+  return name.length <= 40
+    ? name
+    : name
+        .slice(0, 41)
+        .replace(/-[^-]*$/, '')
+        .slice(0, 40);
 }
 
 /** Makes a task folder. It must be new or empty, so nothing is overwritten. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Box } from './browser.ts';
+import { plural } from './wording.ts';
 
 export const Size = z.object({ width: z.number(), height: z.number() });
 export type Size = z.infer<typeof Size>;
@@ -59,6 +60,19 @@ export type Frame = z.infer<typeof Frame>;
 
 export const PickUse = z.enum(['locator', 'visible', 'text', 'value', 'count', 'aria']);
 export type PickUse = z.infer<typeof PickUse>;
+
+export const PICK_LABELS: Record<PickUse, string> = {
+  locator: 'Locator',
+  visible: 'Visible',
+  text: 'Text',
+  value: 'Value',
+  count: 'Count',
+  aria: 'Aria',
+};
+
+export function matchCount(count: number): string {
+  return `${plural(count, 'element')} ${count === 1 ? 'matches' : 'match'}`;
+}
 
 export const Picked = z.object({
   locator: z.string(),

@@ -1,15 +1,18 @@
-import { readFile, rm } from 'node:fs/promises';
+import { spawnSync } from 'node:child_process';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { authoredTask } from '../../src/author/authored-task.ts';
 import { exportTask } from '../../src/author/export/export-task.ts';
 import { guessCommands } from '../../src/author/guess-commands.ts';
-import { newTask } from '../../src/author/new-task.ts';
+import { linkGraderTypes } from '../../src/author/grader-types.ts';
+import { folderNameFor, newTask } from '../../src/author/new-task.ts';
 import { findTasks, resolveTask } from '../../src/formats/tasks.ts';
+import { packageFile } from '../../src/host/package-files.ts';
 import { cli } from '../support/cli.ts';
 import { folderWith, writeFiles } from '../support/files.ts';
 import { commitAll, filesOf, localContext, patchOf } from '../tasks/support.ts';
-import { SERVER } from './support.ts';
+import { pageTask, SERVER, spec } from './support.ts';
 
 const changedBy = async (folder: string) =>
   (await readFile(join(folder, 'solution.patch'), 'utf8')).match(/(?<=^diff --git a\/)\S+/gm);
@@ -105,6 +108,43 @@ test('uncommitted changes, or a patch that plants a bug, make a task too', async
   });
   expect(await readFile(join(planted.folder, 'solution.patch'), 'utf8')).toContain('-broken\n+new\n');
   expect([planted.started, planted.warnings.at(-1)]).toEqual([false, expect.stringContaining('exited with code 3')]);
+});
+
+test.each(['build', 'setup'])('a page whose %s fails is served as it is, and the author is told', async (step) => {
+  const repository = await folderWith({
+    'package.json': JSON.stringify({ scripts: { build: 'exit 1' }, ...(step === 'setup' && { workspaces: [] }) }),
+    ...(step === 'setup' && { 'package-lock.json': 'broken' }),
+    'index.html': '<script src="dist/app.js"></script>\n',
+    'dist/app.js': 'old\n',
+  });
+  commitAll(repository);
+  await writeFiles(repository, { 'dist/app.js': 'new\n' });
+  const request = { folder: join(await folderWith(), 'plain'), repository, origin: { uncommitted: true } } as const;
+  const { file, started, warnings } = await newTask({ ...(await localContext()), consent: async () => true }, request);
+  expect([started, file.setup, file.build]).toEqual([true, undefined, undefined]);
+  expect(warnings.at(-1)).toContain('served as they are');
+});
+
+test("a task's folder is named with whole words", () => {
+  expect(['Fix: the total of a filtered list counts hidden rows', '!', 'é'.repeat(50)].map(folderNameFor)).toEqual([
+    'fix-the-total-of-a-filtered-list-counts',
+    'new-task',
+    'é'.repeat(40),
+  ]);
+});
+
+test("a grader gets Playwright's types, unless it has its own, and its hash stays the same", async () => {
+  const { folder, authored } = await pageTask({ unfixed: 'a' }, { 'grader/a.spec.ts': spec('await page.gotoo();') });
+  const before = await authored.task.hashes();
+  await linkGraderTypes(folder);
+  const tsc = [packageFile('node_modules', 'typescript', 'bin', 'tsc'), '--noEmit', '--skipLibCheck', 'a.spec.ts'];
+  const { stdout } = spawnSync(process.execPath, tsc, { cwd: join(folder, 'grader'), encoding: 'utf8' });
+  expect(stdout.match(/error .*/g)).toEqual([expect.stringContaining("'gotoo' does not exist on type 'Page'")]);
+  expect(await (await resolveTask(folder)).hashes()).toEqual(before);
+
+  const installed = await folderWith({ 'node_modules/@playwright/test/index.js': '', 'task/task.json': '' });
+  await linkGraderTypes(join(installed, 'task'));
+  expect(await readdir(join(installed, 'task'))).toEqual(['task.json']);
 });
 
 test.each([

@@ -6,6 +6,7 @@ import { withOnlyTests } from '../../src/author/instrument.ts';
 import { byRole, locatorCode, selectorOf } from '../../src/author/locators.ts';
 import { parseTests } from '../../src/author/parse-tests.ts';
 import { elementsOfState, pickedAssertion, usesOf } from '../../src/author/pick.ts';
+import { insertionsFor } from '../../src/author/state-picks.ts';
 import { KnownWording } from '../../src/author/suggest/wording.ts';
 import { applyEdits, placeAt, quote, type TextEdit } from '../../src/author/test-source.ts';
 import { TestWriter } from '../../src/author/test-writer.ts';
@@ -173,6 +174,13 @@ test('an element of a recorded state gives a locator, its number of matches, and
     ['locator', 'count'],
     'expect(page.get_by_role("listitem")).to_have_count(2)',
   ]);
+
+  const source = parseTests(SPEC.replace("await page.click('a')", "await other.goto('/')"), 'a.spec.ts');
+  const offers = insertionsFor(source, { line: 7, offset: 0 }, save!, elementsOfState(state));
+  const counted = applyEdits(source.text, offers.find(({ use }) => use === 'count')!.edits);
+  expect(counted).toMatch(
+    /^import \{ .*expect.*\n    \}\n    await expect\(other\.getByRole\('button'\)\)\.toHaveCount\(2\);\n/s,
+  );
 });
 
 test('wording is given when the issue or the unfixed app has it', () => {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { writeFiles } from '../support/files.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { see, stopAtFirstFailure, Workbench } from '../support/workbench.ts';
@@ -39,7 +39,7 @@ afterAll(async () => {
   await bench?.close();
   await rm(folder, { recursive: true, force: true });
 });
-stopAtFirstFailure(() => bench);
+beforeEach(stopAtFirstFailure(() => bench));
 
 test('Run asks what to run, and its report says that there is no score yet', async () => {
   await bench.command('Task Replay: Run Benchmark...');

@@ -22,6 +22,13 @@ const THEMES = {
 } as const;
 export type Theme = keyof typeof THEMES;
 
+/** With no GPU, a spinner or a progress bar is drawn by the cores that the awaited work needs. */
+const STILL = `{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync('*, ::before, ::after { animation-iteration-count: 1 !important }');
+  document.adoptedStyleSheets.push(sheet);
+}`;
+
 export const QUIET_SETTINGS = {
   'workbench.colorTheme': THEMES.dark[0],
   'workbench.startupEditor': 'none',
@@ -30,6 +37,10 @@ export const QUIET_SETTINGS = {
   'workbench.reduceMotion': 'on',
   // A tooltip that opens under a resting mouse would take the next click.
   'workbench.hover.delay': 3_600_000,
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
+  'git.enabled': false,
+  'remote.autoForwardPorts': false,
   'chat.disableAIFeatures': true,
   'terminal.integrated.gpuAcceleration': 'off',
   'security.workspace.trust.startupPrompt': 'never',
@@ -39,7 +50,6 @@ export const QUIET_SETTINGS = {
   'window.menuStyle': 'custom',
   'window.titleBarStyle': 'custom',
   'extensions.ignoreRecommendations': true,
-  'git.openRepositoryInParentFolders': 'never',
   'typescript.disableAutomaticTypeAcquisition': true,
   'npm.fetchOnlinePackageInfo': false,
   'json.schemaDownload.enable': false,
@@ -93,6 +103,7 @@ export class Workbench {
     };
     this.window = await openWindow((await installation()).editor, this.profile, { ...this.options, folder, env });
     this.page.setDefaultTimeout(TIMEOUT_MS);
+    await Promise.all([this.page.addInitScript(STILL), this.page.evaluate(STILL)]);
     await this.ready();
   }
 

@@ -30,8 +30,16 @@ function onKeyDown(event: KeyboardEvent): void {
   send({ kind: 'key', key, modifiers: key.length === 1 && !command ? [] : modifiersOf(event) });
 }
 
+interface Props {
+  state: RecorderState;
+  frame: Frame;
+  picking: boolean;
+  /** At its own size, where it would otherwise shrink to fit the tab. */
+  zoomed: boolean;
+}
+
 /** The page's picture, which takes the mouse and the keyboard as the page itself would. */
-export function LivePage({ state, frame, picking }: { state: RecorderState; frame: Frame; picking: boolean }): VNode {
+export function LivePage({ state, frame, picking, zoomed }: Props): VNode {
   const { width, height } = frame.viewport;
   const { status, pages, picked, box } = state;
   const live = status?.phase === 'recording';
@@ -53,7 +61,7 @@ export function LivePage({ state, frame, picking }: { state: RecorderState; fram
   };
   const press = (kind: 'down' | 'up') => (event: MouseEvent) => {
     event.preventDefault();
-    keys.current?.focus();
+    keys.current?.focus({ preventScroll: true });
     const point = pointOf(event);
     if (moving.current) moving.current = point;
     if (!picking)
@@ -88,6 +96,7 @@ export function LivePage({ state, frame, picking }: { state: RecorderState; fram
     send({ kind: 'text', text: field.value });
     field.value = '';
   };
+  const fitted = `min(100cqw, ${(100 * width) / height}cqh, ${width}px)`;
   const handlers = live && {
     onMouseDown: press('down'),
     onMouseUp: press('up'),
@@ -98,7 +107,7 @@ export function LivePage({ state, frame, picking }: { state: RecorderState; fram
   return (
     <div
       class={`page ${picking ? 'picking' : ''} ${status?.phase ?? ''}`}
-      style={{ aspectRatio: width / height, width: `min(100cqw, ${(100 * width) / height}cqh, ${width}px)` }}
+      style={{ aspectRatio: width / height, width: zoomed ? `${width}px` : fitted }}
     >
       <img
         src={`data:image/jpeg;base64,${frame.jpeg}`}

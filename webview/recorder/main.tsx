@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { mount, useMessages } from '../shared/bridge.ts';
-import { Icon, Notice, Spinner } from '../shared/controls.tsx';
+import { Icon, IconButton, Notice, Spinner } from '../shared/controls.tsx';
 import { LivePage } from './live-page.tsx';
 import { Picker } from './picker.tsx';
 import { PageDialog } from './prompts.tsx';
@@ -12,6 +12,7 @@ import { Toolbar, VersionChoice } from './toolbar.tsx';
 function RecorderView(): VNode {
   const state = useMessages(bridge, reduce, {} as RecorderState);
   const [wantsPick, setPicking] = useState(false);
+  const [zoomed, setZoomed] = useState(false);
   const { status, frame, pages, picked } = state;
   if (!status) return <Spinner>Starting</Spinner>;
   const { phase, message, failed, code } = status;
@@ -26,7 +27,9 @@ function RecorderView(): VNode {
           <pre>{message}</pre>
         </Notice>
       )}
-      <div class="stage">{frame && <LivePage state={state} frame={frame} picking={picking} />}</div>
+      <div class={zoomed ? 'stage zoomed' : 'stage'}>
+        {frame && <LivePage state={state} frame={frame} picking={picking} zoomed={zoomed} />}
+      </div>
       <footer class="bar">
         {phase === 'starting' && <Spinner>{message}</Spinner>}
         {phase === 'recording' && (
@@ -35,6 +38,12 @@ function RecorderView(): VNode {
           </strong>
         )}
         {phase !== 'starting' && !failed && (message ? <span>{message}</span> : <code>{code}</code>)}
+        <IconButton
+          icon={zoomed ? 'zoom-out' : 'zoom-in'}
+          label={zoomed ? 'Fit to the Tab' : 'Actual Size'}
+          disabled={!frame}
+          onClick={() => setZoomed(!zoomed)}
+        />
         {status.hasSolution && <VersionChoice solved={status.solved} />}
       </footer>
     </main>

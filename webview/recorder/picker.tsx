@@ -1,17 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Picked, PickUse } from '../../src/model/recorder.ts';
-import { plural } from '../../src/model/wording.ts';
+import { matchCount, PICK_LABELS, PickUse, type Picked } from '../../src/model/recorder.ts';
 import { Button, IconButton, TextField } from '../shared/controls.tsx';
 import { bridge } from './state.ts';
-
-const ASSERTIONS: [PickUse, string][] = [
-  ['visible', 'Visible'],
-  ['text', 'Text'],
-  ['value', 'Value'],
-  ['count', 'Count'],
-  ['aria', 'Aria'],
-];
 
 export function Picker({ picked }: { picked?: Picked }): VNode {
   const [typed, setTyped] = useState<string>();
@@ -23,17 +14,16 @@ export function Picker({ picked }: { picked?: Picked }): VNode {
     setTyped(locator);
     bridge.post({ type: 'locate', locator });
   };
-  const button = ([use, label]: [PickUse, string]): VNode => (
+  const button = (use: PickUse): VNode => (
     <Button
       key={use}
       secondary
       disabled={!picked?.uses.includes(use)}
       onClick={() => bridge.post({ type: 'use', use })}
     >
-      {label}
+      {PICK_LABELS[use]}
     </Button>
   );
-  const matches = picked && `${plural(picked.count, 'element')} ${picked.count === 1 ? 'matches' : 'match'}`;
   return (
     <section class="picker" aria-label="The picked element">
       <div class="bar">
@@ -45,7 +35,7 @@ export function Picker({ picked }: { picked?: Picked }): VNode {
           value={typed ?? picked?.locator ?? ''}
           onInput={onInput}
         />
-        <span role="status">{picked?.problem ?? matches}</span>
+        <span role="status">{picked && (picked.problem ?? matchCount(picked.count))}</span>
         <IconButton
           icon="arrow-up"
           label="Pick the element around it"
@@ -61,8 +51,7 @@ export function Picker({ picked }: { picked?: Picked }): VNode {
       </div>
       <div class="bar">
         <span class="muted">Insert</span>
-        {button(['locator', 'Locator'])}
-        {ASSERTIONS.map(button)}
+        {PickUse.options.map(button)}
       </div>
     </section>
   );

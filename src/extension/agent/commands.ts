@@ -8,7 +8,7 @@ import type { AgentOptions, Steering } from '../../model/agent.ts';
 import type { AttemptHeader } from '../../model/attempt.ts';
 import { badInput } from '../../model/errors.ts';
 import { LOCAL_SANDBOX_NOTICE, type TaskInfo } from '../../model/task.ts';
-import { plainText } from '../services/dialogs.ts';
+import { offerCommand } from '../services/dialogs.ts';
 import {
   attemptIdOf,
   pickAttempt,
@@ -201,7 +201,10 @@ export class AgentCommands {
     void driven.then(async (outcome) => {
       if (!attempt.journal.header.ending) return;
       await services.live.release(id);
-      if (outcome) await announce(id, attempt.task.info.id, outcome.ending?.detail, attempt.journal.summary.verdict);
+      if (!outcome) return;
+      const { verdict = 'not graded' } = attempt.journal.summary;
+      const message = `The agent's attempt at ${attempt.task.info.id}: ${verdict}. ${outcome.ending?.detail ?? ''}`;
+      offerCommand(message, 'Open Replay', 'openReplay', id);
     });
   }
 }
@@ -213,12 +216,4 @@ async function askHint(): Promise<string> {
       ignoreFocusOut: true,
     }),
   );
-}
-
-async function announce(id: string, task: string, detail = '', verdict = 'not graded'): Promise<void> {
-  const chosen = await vscode.window.showInformationMessage(
-    plainText(`The agent's attempt at ${task}: ${verdict}. ${detail}`),
-    'Open Replay',
-  );
-  if (chosen) await vscode.commands.executeCommand('taskReplay.openReplay', id);
 }

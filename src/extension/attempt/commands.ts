@@ -8,7 +8,7 @@ import { confirm, plainText } from '../services/dialogs.ts';
 import { attemptIdOf, pickAttempt, pickTask, type AttemptArgument, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { attemptHere } from '../services/window-folders.ts';
-import { isOpen } from '../trees/attempt-labels.ts';
+import { canGoOn } from '../trees/attempt-labels.ts';
 import type { Panels } from '../webviews/panels.ts';
 import { attachToContainer } from './attach.ts';
 import type { Desk } from './desk.ts';
@@ -84,7 +84,7 @@ export class AttemptCommands {
   async resumeAttempt(argument: AttemptArgument): Promise<void> {
     const { services } = this;
     services.requireTrust();
-    const id = await pickAttempt(services, argument, 'Pick an attempt to resume', ({ header }) => isOpen(header));
+    const id = await pickAttempt(services, argument, 'Pick an attempt to resume', ({ header }) => canGoOn(header));
     await this.open(await services.withProgress('Resuming the attempt', (work) => services.live.resume(id, work)));
   }
 

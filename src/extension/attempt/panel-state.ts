@@ -13,7 +13,7 @@ import type { Store } from '../../store/store.ts';
 import { browserRunsOf } from '../../store/whole-step.ts';
 import type { Services } from '../services/services.ts';
 import { attemptHere } from '../services/window-folders.ts';
-import { attemptTitle, isOpen } from '../trees/attempt-labels.ts';
+import { attemptTitle, canGoOn } from '../trees/attempt-labels.ts';
 import type { Desk } from './desk.ts';
 
 /** The panel lists this many at most. The replay has all. */
@@ -33,7 +33,7 @@ export async function panelState(services: Services, shown: Shown, desk: Desk | 
   const { header, updatedAt, lookedAtGrader, steps } = journal.summary;
   const live = services.live.get(header.id);
   const files = await changedFiles(store, shown);
-  const idle = isOpen(header) ? 'paused' : 'ended';
+  const idle = canGoOn(header) ? 'paused' : 'ended';
   const gaps = (header.isolationGaps ?? []).filter((gap) => gap !== LOCAL_SANDBOX_NOTICE);
   return {
     id: header.id,

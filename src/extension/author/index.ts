@@ -3,6 +3,7 @@ import type { AttemptArgument, TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { isInGraderFolder } from './grader-folder.ts';
 import type { TestArgument } from './open-test.ts';
+import type { StateArgument } from './pick-from-state.ts';
 import type { GraderTests } from './test-explorer.ts';
 
 const PYTEST_DEBUGGER = 'task-replay-pytest';
@@ -22,7 +23,7 @@ export function register(services: Services): void {
   services.command('attemptIntoTest', async (attempt: AttemptArgument) =>
     (await suggestions()).suggestFromAttempt(services, attempt),
   );
-  services.command('pickFromState', async (from: Parameters<typeof import('./pick-from-state.ts').pickFromState>[1]) =>
+  services.command('pickFromState', async (from: StateArgument) =>
     (await import('./pick-from-state.ts')).pickFromState(services, from),
   );
   services.command('previewAsAttempter', async (task: TaskArgument) => (await commands()).preview(services, task));

@@ -1,12 +1,10 @@
 import * as vscode from 'vscode';
-import { assertionCode, missingNames, subjectCode } from '../../author/code.ts';
 import { parseTests } from '../../author/parse-tests.ts';
-import { elementsOfState, pickedAssertion, usesOf, type StateElement } from '../../author/pick.ts';
-import { insertionAt, languageOf, placeAt } from '../../author/test-source.ts';
-import { BrowserRun } from '../../model/browser.ts';
+import { elementsOfState, type StateElement } from '../../author/pick.ts';
+import { insertionsFor, recordedStates } from '../../author/state-picks.ts';
+import { languageOf } from '../../author/test-source.ts';
 import { badInput } from '../../model/errors.ts';
-import { isGraderHidden } from '../../model/hidden.ts';
-import { plural } from '../../model/wording.ts';
+import { matchCount, PICK_LABELS } from '../../model/recorder.ts';
 import { withoutIcons } from '../services/dialogs.ts';
 import { pickAttempt, picked, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
@@ -16,89 +14,59 @@ import { edit, openTest, show } from './open-test.ts';
 export type StateArgument = { state: string; line?: number } | AttemptArgument | vscode.Uri;
 
 export async function pickFromState(services: Services, argument: StateArgument): Promise<void> {
-  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
-  const open = editors.find((editor) => editor && languageOf(editor.document.fileName));
+  const open = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(holdsTests);
+  const given = typeof argument === 'object' && 'state' in argument ? argument : undefined;
+  const attempt = argument instanceof vscode.Uri ? undefined : (argument as AttemptArgument);
+  const elements = elementsOfState(given?.state ?? (await pickState(services, attempt)));
+  const element = elements.find((each) => each.line === given?.line) ?? (await pickElement(elements));
   const { editor, line } = open
     ? { editor: open, line: open.selection.active.line }
     : await openTest(services, undefined);
-  const given = typeof argument === 'object' && 'state' in argument ? argument : undefined;
-  const state =
-    given?.state ??
-    (await pickState(services, argument instanceof vscode.Uri ? undefined : (argument as AttemptArgument)));
-  const elements = elementsOfState(state);
-  const element = elements.find((each) => each.line === given?.line) ?? (await pickElement(elements));
 
-  const { document } = editor;
+  const { document, selection } = editor;
   const source = parseTests(document.getText(), document.fileName);
-  const place = placeAt(source, line);
-  const dialect = { language: source.language, isAsync: place?.test.isAsync ?? false };
-  const before = source.text.slice(place?.test.start, place?.after?.end ?? place?.test.end);
-  const page = [...before.matchAll(/\b(\w+)\.(?:get_?by|locator\b|goto\b)/gi)].at(-1)?.[1] ?? 'page';
-  const alike = elements.filter(({ similar }) => similar && similar === element.similar).length;
-  const items = usesOf(element).map((use) => {
-    const subject =
-      use === 'count' && element.count === 1 && element.similar
-        ? { ...element, selector: element.similar, count: alike }
-        : element;
-    const code =
-      use === 'locator'
-        ? subjectCode(source.language, { page, ...subject })
-        : assertionCode(dialect, pickedAssertion(page, subject, use));
-    const label = {
-      locator: 'Locator',
-      visible: 'Visible',
-      text: 'Text',
-      value: 'Value',
-      count: 'Count',
-      aria: 'Aria snapshot',
-    }[use];
-    return { use, code, label, description: matches(subject.count), detail: withoutIcons(code.replace(/\s+/g, ' ')) };
-  });
-  const { use, code } = picked(await vscode.window.showQuickPick(items, { placeHolder: 'What to insert' }));
-  const start = document.offsetAt(editor.selection.end);
+  const cursor = { line, offset: document.offsetAt(selection.end) };
+  const items = insertionsFor(source, cursor, element, elements).map(({ use, code, count, edits }) => ({
+    edits,
+    label: PICK_LABELS[use],
+    description: matchCount(count),
+    detail: withoutIcons(code.replace(/\s+/g, ' ')),
+  }));
+  const { edits } = picked(await vscode.window.showQuickPick(items, { placeHolder: 'Pick what to insert' }));
   await show(document.uri);
-  await edit(
-    document,
-    use === 'locator' || !place
-      ? [{ start, end: start, text: code }]
-      : [...missingNames(source, place, [code]), insertionAt(source, place, [code])],
-  );
+  await edit(document, edits);
 }
 
-const matches = (count: number): string => `${plural(count, 'element')} ${count === 1 ? 'matches' : 'match'}`;
+/** So that nothing is written into the app's own code. */
+function holdsTests(editor: vscode.TextEditor | undefined): boolean {
+  const path = editor?.document.fileName ?? '';
+  try {
+    return Boolean(editor && languageOf(path) && parseTests(editor.document.getText(), path).tests.length > 0);
+  } catch {
+    return false;
+  }
+}
 
 async function pickElement(elements: StateElement[]): Promise<StateElement> {
+  if (elements.length === 0) throw badInput('no-elements', 'That state has no element to name. Pick another.');
   const items = elements.map((element) => ({
     element,
     label: '\u2003'.repeat(element.depth) + withoutIcons(element.label),
-    description: matches(element.count),
+    description: matchCount(element.count),
   }));
   return picked(await vscode.window.showQuickPick(items, { placeHolder: 'Pick an element' })).element;
 }
 
 async function pickState(services: Services, argument: AttemptArgument): Promise<string> {
   const store = await services.store();
-  const journal = await store.attempts.open(
-    await pickAttempt(services, argument, 'Pick the attempt that has the state'),
+  const id = await pickAttempt(services, argument, 'Pick the attempt that has the state');
+  const items = (await recordedStates(store, await store.attempts.open(id))).map(
+    ({ step, description, page, state }) => ({
+      state,
+      label: withoutIcons(`After ${description}`),
+      description: withoutIcons(`${page} · step ${step}`),
+    }),
   );
-  const items = [];
-  for (const { index, kind } of journal.outlines.toReversed()) {
-    if (kind !== 'user-tool' && (kind !== 'grading' || isGraderHidden(journal.summary))) continue;
-    const step = await journal.step(index);
-    const blob = step.grading?.browser ?? step.browser;
-    const actions = blob
-      ? BrowserRun.array()
-          .parse(await store.blobs.getJson(blob))
-          .flatMap((run) => run.actions)
-      : [];
-    items.push(
-      ...actions.toReversed().map(({ description, page, state }) => ({
-        label: withoutIcons(`After ${description}`),
-        description: `${page} · step ${index + 1}`,
-        state,
-      })),
-    );
-  }
   if (items.length === 0)
     throw badInput('no-states', 'This attempt has no browser states. Run its user tool, or pick another.');
   return picked(await vscode.window.showQuickPick(items, { placeHolder: 'Pick a browser state' })).state;

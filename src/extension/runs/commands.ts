@@ -9,7 +9,8 @@ import { Ledger } from '../../runs/ledger.ts';
 import { createRun, planRun } from '../../runs/plan.ts';
 import { requestStop, statusOf } from '../../runs/status.ts';
 import { modelAccess } from '../agent/models.ts';
-import { plainText } from '../services/dialogs.ts';
+import { caseModels } from '../cases/models.ts';
+import { offerCommand } from '../services/dialogs.ts';
 import { picked, pickTasks, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import type { Panels } from '../webviews/panels.ts';
@@ -34,7 +35,7 @@ export class RunCommands {
     const maxTotalCost = forAgent
       ? await askCostCap('The most dollars that the whole run may cost. Leave it empty for no cap.', { optional: true })
       : undefined;
-    const request = { tasks, ...entries, attempts, maxTotalCost };
+    const request = { tasks, ...entries, attempts, maxTotalCost, caseModels: async () => caseModels(services) };
     const plan = await services.withProgress('Checking the tasks', (work) =>
       planRun(request, modelAccess(services), work),
     );
@@ -128,10 +129,8 @@ export class RunCommands {
     }).finally(() => item.dispose());
     const status = statusOf(ledger, false);
     if (status.state === 'stopped') return;
-    const said = vscode.window.showInformationMessage(
-      plainText(`${RUN_STATES[status.state]}: ${progressText(status)}.`),
-      'Open Report',
-    );
-    void services.guard(async () => (await said) && this.show([id]));
+    // A report that is in view already says so.
+    if (this.panels.activeKey === JSON.stringify([id])) return;
+    offerCommand(`${RUN_STATES[status.state]}: ${progressText(status)}.`, 'Open Report', 'openReport', id);
   }
 }

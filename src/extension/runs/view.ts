@@ -38,7 +38,7 @@ export async function attach(services: Services, panel: vscode.WebviewPanel, key
   async function follow(): Promise<void> {
     if (looking || !panel.visible || !report?.runs.length) return;
     looking = true;
-    const stamp = await changeStamp(store, report.runs);
+    const stamp = await changeStamp(store, report.runs).catch(() => seen);
     if (stamp !== seen) await refresh();
     [seen, looking] = [stamp, false];
   }

@@ -16,7 +16,7 @@ export function attemptTitle({ task, taskId, source, id }: AttemptHeader): strin
 }
 
 /** Whether it can be taken up again as it is. An import that has no files cannot. */
-export function isOpen({ ending, snapshot, attempter, source }: AttemptHeader): boolean {
+export function canGoOn({ ending, snapshot, attempter, source }: AttemptHeader): boolean {
   return snapshot !== undefined && !source && attempter.type !== 'patch' && (!ending || ending.reason === 'error');
 }
 
@@ -24,7 +24,7 @@ export function attemptIcon({ verdict, header }: AttemptSummary): vscode.ThemeIc
   if (verdict) return verdictIcon(verdict);
   // A recorded verdict is not ours, so it gets no colour.
   if (header.recorded?.verdict) return new vscode.ThemeIcon(VERDICT_ICONS[header.recorded.verdict].icon);
-  return new vscode.ThemeIcon(header.source ? 'archive' : isOpen(header) ? 'edit' : 'circle-large-outline');
+  return new vscode.ThemeIcon(header.source ? 'archive' : canGoOn(header) ? 'edit' : 'circle-large-outline');
 }
 
 export function attempterName({ attempter }: AttemptHeader): string {
@@ -33,7 +33,7 @@ export function attempterName({ attempter }: AttemptHeader): string {
 
 export function attemptDescription({ header, verdict, updatedAt }: AttemptSummary): string {
   const recorded = header.recorded?.verdict && `${header.recorded.verdict} (recorded)`;
-  const parts = [verdict ?? recorded, isOpen(header) && 'open', attempterName(header), shortTime(updatedAt)];
+  const parts = [verdict ?? recorded, canGoOn(header) && 'open', attempterName(header), shortTime(updatedAt)];
   return parts.filter(Boolean).join(' · ');
 }
 

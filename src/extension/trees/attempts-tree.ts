@@ -5,7 +5,7 @@ import type { RunStatus } from '../../model/run.ts';
 import { dollars, plural } from '../../model/wording.ts';
 import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
-import { attemptDescription, attempterName, attemptIcon, attemptTitle, isOpen } from './attempt-labels.ts';
+import { attemptDescription, attempterName, attemptIcon, attemptTitle, canGoOn } from './attempt-labels.ts';
 import { problemItem, tooltip } from './items.ts';
 import { RunStatuses } from './run-statuses.ts';
 
@@ -96,8 +96,8 @@ function attemptItem(summary: AttemptSummary, live: boolean): vscode.TreeItem {
   const [label, description] = [attemptTitle(header), attemptDescription(summary)];
   const words = {
     attempt: true,
-    open: isOpen(header),
-    ended: !isOpen(header),
+    open: canGoOn(header),
+    ended: !canGoOn(header),
     imported: header.source && !header.snapshot,
     files: header.snapshot,
     graded: verdict,
