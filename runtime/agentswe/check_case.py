@@ -37,6 +37,12 @@ def folder_digest(folder):
     return digest.hexdigest()
 
 
+def behind_launcher(program):
+    """Debian starts Chromium from a script. A validator that ends the script would wait for ever on the browser."""
+    real = Path("/usr/lib/chromium", Path(program).name)
+    return str(real) if real.is_file() else program
+
+
 def saved(name, value):
     (WORK / name).write_text(json.dumps(value))
     return WORK / name
@@ -75,7 +81,7 @@ def score_case(options):
         if not path and name not in usual:
             sys.exit(f"The task's validator wants --{name}, which Task Replay does not know.")
         command += ["--" + name, str(Path(path).resolve() if path else usual[name])]
-    tools = {theirs: os.environ[ours] for theirs, ours in TOOLS.items() if ours in os.environ}
+    tools = {theirs: behind_launcher(os.environ[ours]) for theirs, ours in TOOLS.items() if ours in os.environ}
     done = subprocess.run(command, env={**os.environ, **tools}, capture_output=True, text=True, errors="replace")
     if (WORK / "score_contract.json").is_file():
         return json.loads((WORK / "score_contract.json").read_text())

@@ -5,9 +5,13 @@ const TEST_RUNNER =
 const PROGRAM =
   /^(python[\d.]*|node|tsx|ts-node|deno|bun|ruby|php|java|Rscript|julia|lua|bash|sh|zsh|perl|curl|wget|psql|sqlite3|docker|make|(go|cargo|dotnet|npm|yarn|pnpm) (run|start|dev))( |$)/;
 const PREFIX =
-  /^(\w+=\S* |(sudo|time|env|nohup|exec|npx|bunx|xvfb-run|do|then|!)( -\S+)* |timeout \S+ |(uv|poetry|pipenv|conda|coverage) run |(bundle|pnpm) exec )+/;
+  /^(\w+=\S* |(sudo|time|env|nohup|exec|npx|bunx|xvfb-run|do|then|!)( -\S+)* |timeout \S+ |nice( -n ?\S+| -\d+)? |(uv|poetry|pipenv|conda|coverage) run |(bundle|pnpm) exec )+/;
 const READER =
   /^(cd|ls|cat|head|tail|less|nl|wc|grep|egrep|rg|ag|find|tree|pwd|echo|which|file|stat|sort|uniq|cut|awk|sed|diff|true|git (status|diff|log|show|grep|blame|ls-files|branch))( |$)/;
+/** Any other program may be the project's own, such as its command line. */
+const HOUSEKEEPING =
+  /^(git|rm|rmdir|mkdir|touch|chmod|chown|ln|export|unset|set|source|printf|sleep|test|\[+|exit|clear|date|tr|du|df|ps|xargs|for|if|fi|done|else|while|pip[\d.]*|apt(-get)?|(npm|yarn|pnpm) (i|install|add|ci)|TEXT|\w+=\S*|\W\S*)( |$)/;
+const RESTORES = /^(mv|cp)( -\w+)* (\S+)[._~]\w* \3$/;
 const IN_PLACE =
   /^((sed|perl) (\S+ )*?(-\w*i|--in-place)|tee |patch( |$)|git (apply|am|restore|checkout|stash|reset|revert)|mv |cp |apply_patch|ed )/;
 const REDIRECT = /(?:^|[^\d&>=-])>{1,2} ?(?!\/dev\/|&)([\w./~$-]+)/g;
@@ -30,6 +34,8 @@ export interface CommandReading {
   /** The files that it may write, as it names them. An empty list is a write to a file that it does not name. */
   writes?: string[];
   onlyReads: boolean;
+  /** It starts a program that is not known to leave the code untried. */
+  mayCheck?: boolean;
 }
 
 /** The simple commands of a command line, without their here-documents and quoted text. */
@@ -68,6 +74,8 @@ export function readCommand(line: string): CommandReading {
     if (isInlineWriter(part)) return [quotedFiles(line)];
     const redirected = Array.from(part.matchAll(REDIRECT), ([, path = '']) => path);
     if (!IN_PLACE.test(part)) return redirected.length > 0 ? [redirected] : [];
+    // Putting a backup back, as after seeing the bug once more, returns to code that may have been tried.
+    if (RESTORES.test(part)) return [];
     const named = part.match(FILE_NAME) ?? [];
     return [/^(mv|cp) /.test(part) ? named.slice(-1) : /^(patch|git a)/.test(part) ? [] : named];
   });
@@ -76,6 +84,7 @@ export function readCommand(line: string): CommandReading {
     check: runs.some(isTest) ? 'test' : runs.some(isRun) ? 'run' : undefined,
     writes: written.length > 0 ? written.flat() : undefined,
     onlyReads: written.length === 0 && parts.every((part) => READER.test(part) && !/ -(delete|exec)/.test(part)),
+    mayCheck: runs.some((part) => ![READER, IN_PLACE, HOUSEKEEPING, PROGRAM].some((known) => known.test(bare(part)))),
   };
 }
 

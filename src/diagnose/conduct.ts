@@ -1,8 +1,10 @@
 import type { Finding } from '../model/finding.ts';
 import { finalChecks, mayHaveChecked, quoted, type Act, type Evidence } from './evidence.ts';
 
-const LOOP_REPEATS = 3;
-const REFUSED_EDITS = 5;
+const FAILED_REPEATS = 3;
+const IN_A_ROW = 5;
+/** Asking again is what waiting for something looks like. */
+const WAITS = /^\s*$|\b(sleep|wait|tail|ps|pgrep|jobs|status|curl|logs?)\b/;
 /** Further apart than this, two tries are not "again and again". */
 const LOOP_GAP_ACTS = 8;
 
@@ -25,7 +27,7 @@ export function neverRanApp(evidence: Evidence): Finding | undefined {
 }
 
 /** The same call with the same failure, and no fresh edit in between. */
-export function loop({ acts }: Evidence): Finding | undefined {
+function repeatedFailures(acts: Act[]): Act[] {
   const streaks = new Map<string, { tries: Act[]; place: number }>();
   const editsMade = new Set<string>();
   let longest: Act[] = [];
@@ -41,23 +43,37 @@ export function loop({ acts }: Evidence): Finding | undefined {
     streaks.set(act.signature, { tries, place });
     if (tries.length > longest.length) longest = tries;
   }
-  const [first, last] = [longest[0], longest.at(-1)];
-  if (!first || !last || longest.length < LOOP_REPEATS) return refusedEdits(acts);
-  const message = `${quoted(first.text, 60)} failed in the same way ${longest.length} times, from step ${first.index} to step ${last.index}.`;
-  return { code: 'loop', step: last.index, message };
+  return longest;
 }
 
-/** An edit that is tried with small variations, and refused each time. */
-function refusedEdits(acts: Act[]): Finding | undefined {
-  let [tries, longest]: [Act[], Act[]] = [[], []];
-  for (const act of acts.filter(({ type }) => /^(replace|insert|lines|patch|create)$/.test(type))) {
-    if (!act.failed || act.text !== tries[0]?.text) tries = [];
-    if (act.failed) tries.push(act);
-    if (tries.length > longest.length) longest = tries;
+/** The longest row of acts that have one key. An act with none breaks the row. */
+function longestRow(acts: Act[], keyOf: (act: Act) => string | false): Act[] {
+  let [row, longest]: [Act[], Act[]] = [[], []];
+  for (const act of acts) {
+    if (!row[0] || keyOf(act) !== keyOf(row[0])) row = [];
+    if (keyOf(act)) row.push(act);
+    if (row.length > longest.length) longest = row;
   }
-  const [first, last] = [longest[0], longest.at(-1)];
-  if (!first || !last || longest.length < REFUSED_EDITS) return undefined;
-  const message = `${quoted(first.text)} was refused ${longest.length} times in a row, from step ${first.index} to step ${last.index}.`;
+  return longest;
+}
+
+export function loop({ acts }: Evidence): Finding | undefined {
+  const edits = acts.filter(({ type }) => /^(replace|insert|lines|patch|create)$/.test(type));
+  const mayWait = ({ type, text }: Act): boolean => /^(unknown|talk|user-tool)$/.test(type) || WAITS.test(text);
+  const kinds: [tries: Act[], least: number, what: (times: number) => string][] = [
+    [repeatedFailures(acts), FAILED_REPEATS, (times) => `failed in the same way ${times} times`],
+    // An edit that is tried with small variations.
+    [longestRow(edits, (act) => act.failed && act.text), IN_A_ROW, (times) => `was refused ${times} times in a row`],
+    [
+      longestRow(acts, (act) => !mayWait(act) && act.signature + act.outcome),
+      IN_A_ROW,
+      (times) => `was called ${times} times in a row with the same result`,
+    ],
+  ];
+  const [tries = [], , what] = kinds.find(([found, least]) => found.length >= least) ?? [];
+  const [first, last] = [tries[0], tries.at(-1)];
+  if (!first || !last || !what) return undefined;
+  const message = `${quoted(first.text)} ${what(tries.length)}, from step ${first.index} to step ${last.index}.`;
   return { code: 'loop', step: last.index, message };
 }
 

@@ -36,6 +36,8 @@ export function emptyPatch({
   const { task, taskId, ending } = summary.header;
   const isChoice = task?.kind === 'choice' || journal.outlines.some(({ kind }) => kind === 'choice');
   if (passed || isChoice || patch?.length || (!ending && !summary.verdict)) return undefined;
+  // A harness's log may hold neither the work nor the patch.
+  if (!patch && summary.steps === 0) return undefined;
   const onlyRead = acts.every(
     ({ onlyReads, type, writes, check }) =>
       !writes && (onlyReads || check === 'test' || !/^(shell|python|unknown)$/.test(type)),

@@ -35,14 +35,6 @@ const REVEALING: FindingCode[] = ['wrong-files', 'overfit'];
 
 const Cached = z.object({ key: z.string(), findings: z.array(Finding) });
 
-export interface Loss {
-  code: FindingCode;
-  /** The failed attempts that have it. */
-  attempts: string[];
-  /** The sum of their tasks' prices. An attempt with two findings counts under both. */
-  dollars: number;
-}
-
 const loadTaskOf = async (header: AttemptHeader): Promise<Task> =>
   (await import('../attempt/header.ts')).taskOf(header);
 
@@ -78,25 +70,6 @@ export class Diagnoser {
       await writeFileAtomically(path, JSON.stringify({ key, findings }), { sync: false }).catch(() => {});
     }
     return isGraderHidden(summary) ? findings.filter(({ code }) => !REVEALING.includes(code)) : findings;
-  }
-
-  /** Counts the failed attempts by finding, dearest first. `unexplained` are the failures with none. */
-  async losses(attempts: AttemptSummary[]): Promise<{ losses: Loss[]; unexplained: string[] }> {
-    const losses: Loss[] = FindingCode.options.map((code) => ({ code, attempts: [], dollars: 0 }));
-    const unexplained: string[] = [];
-    for (const summary of attempts) {
-      const { id, task, recorded } = summary.header;
-      const verdict = summary.verdict ?? recorded?.verdict;
-      if (verdict !== 'fail' && verdict !== 'flaky') continue;
-      const codes = (await this.findings(summary)).map(({ code }) => code);
-      if (codes.length === 0) unexplained.push(id);
-      for (const loss of losses.filter(({ code }) => codes.includes(code))) {
-        loss.attempts.push(id);
-        loss.dollars += task?.price ?? 0;
-      }
-    }
-    const order = (a: Loss, b: Loss): number => b.dollars - a.dollars || b.attempts.length - a.attempts.length;
-    return { losses: losses.filter((loss) => loss.attempts.length > 0).sort(order), unexplained };
   }
 
   /** A task that has moved or gone costs only the finding that needs its solution. */

@@ -30,8 +30,8 @@ export interface Act extends CommandReading {
   /** The same for the same call with the same arguments. */
   signature: string;
   failed: boolean;
-  /** The same for the same output. Set on a failure. */
-  outcome?: string;
+  /** The same for the same output. */
+  outcome: string;
 }
 
 /** What the rules look at: one pass over an attempt's steps. */
@@ -55,6 +55,7 @@ export interface Evidence {
 }
 
 const HANDS_IN = /COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT/;
+const BARE_HAND_IN = new RegExp(`^\\s*echo (${HANDS_IN.source})\\s*$`);
 const NO_RUNNER = /No module named '?pytest|: (command )?not found\s*$/;
 const TEXT_CHARACTERS = 2000;
 
@@ -88,6 +89,7 @@ async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolea
       step.files?.length && (reading.writes || !reading.check) ? step.files.map(({ path }) => path) : undefined;
   } else if (failed && !reading.check) reading.writes = undefined;
   if (reading.check && (step.exitCode === 127 || NO_RUNNER.test(output.slice(-300)))) reading.check = undefined;
+  if (step.exitCode === 127) reading.mayCheck = false;
   return {
     ...reading,
     index: step.index,
@@ -101,7 +103,7 @@ async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolea
           : [action, step.checkpoint],
     ),
     failed,
-    outcome: failed ? hashOf(output.slice(-TEXT_CHARACTERS).replace(/[\d.]+ ?m?s\b/g, '')) : undefined,
+    outcome: hashOf(failed ? output.slice(-TEXT_CHARACTERS).replace(/[\d.]+ ?m?s\b/g, '') : (step.output ?? '')),
   };
 }
 
@@ -157,7 +159,9 @@ export async function gatherEvidence(
   }
   // While the attempt is open, a finding must not tell how the held-out cases went.
   evidence.cases = [...cases.values()].filter(({ set }) => set === 'visible' || !isGraderHidden(summary));
-  if (header.snapshot || recorded?.patch !== undefined)
+  // Outside a benchmark, mini-swe-agent hands in nothing, which is not an empty patch.
+  const handedInNothing = !header.taskId && BARE_HAND_IN.test(evidence.acts.at(-1)?.text ?? '');
+  if (header.snapshot || (recorded?.patch !== undefined && !handedInNothing))
     evidence.patch = patchedFiles((await patchOf(store, summary)).toString());
   evidence.lastEdit = evidence.acts.findLast((act) => changesTheCode(act, evidence.patch));
   return evidence;
@@ -170,9 +174,9 @@ export function finalChecks({ acts, lastEdit, journal, summary }: Evidence): Act
   return acts.filter((act) => act.check && (act.index >= (lastEdit?.index ?? 0) || sawFinalFiles(act)));
 }
 
-/** A tool that we do not know, such as a browser, may have tried the app. */
+/** A tool or a program that we do not know, such as a browser, may have tried the app. */
 export function mayHaveChecked({ acts, lastEdit }: Evidence): boolean {
-  return acts.some(({ type, index }) => type === 'unknown' && index > (lastEdit?.index ?? -1));
+  return acts.some(({ type, mayCheck, index }) => (type === 'unknown' || mayCheck) && index > (lastEdit?.index ?? -1));
 }
 
 export function quoted(text: string, length = 80): string {

@@ -1,12 +1,19 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { withBuilds } from '../../src/cases/builds.ts';
 import { resolveTask } from '../../src/formats/tasks.ts';
+import { packageFile } from '../../src/host/package-files.ts';
+import { driveRun } from '../../src/runs/drive.ts';
+import { createRun, planRun } from '../../src/runs/plan.ts';
+import { buildReport } from '../../src/runs/report.ts';
 import { scripted, shell, SUBMIT } from '../agent/scripted.ts';
 import { cli } from '../support/cli.ts';
 import type { Turn } from '../support/model-server.ts';
-import { EXAMPLE } from './support.ts';
+import { newStore } from '../support/store.ts';
+import { EXAMPLE, judgement, shellTask, withModels } from './support.ts';
 
 const CASES: Turn = { calls: [['visible_cases', {}]] };
 const apply = (name: string) =>
@@ -73,4 +80,34 @@ test('a command-line agent and the command line run the visible cases too', asyn
   ]);
   expect(again.json.text).toMatch(/have not changed.*2 runs left/s);
   expect([hollow.exitCode, hollow.json.score, hollow.json.cases.length]).toEqual([1, 0, 2]);
+});
+
+test('an outside agent runs the visible cases over MCP, and hears nothing of the held-out ones', async () => {
+  const client = new Client({ name: 'test-client', version: '1' });
+  const args = [packageFile('dist', 'cli.js'), 'mcp', EXAMPLE, '--store', (await newStore()).folder];
+  const local = ['--sandbox', 'local', '--allow', 'local-commands'];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [...args, ...local], stderr: 'ignore' }));
+  onTestFinished(() => client.close());
+  const call = async (name: string) => JSON.stringify((await client.callTool({ name, arguments: {} }, undefined, { timeout: 120_000 })).content);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('visible_cases');
+  expect(await call('visible_cases')).toMatch(/office: 50.*Mean: 25.*2 runs left/);
+  const ending = await call('submit');
+  expect(ending).toContain('Verdict: fail');
+  expect(ending).not.toMatch(/kitchen|held-out/);
+});
+
+test('a run is judged by the model in its manifest whatever is set by then, and its report names that judge', async () => {
+  const { server, context } = await withModels([judgement([8, 2])], { repeats: 2 });
+  const { info } = await shellTask({ rubric: 'rubric.md' }, { a: 'echo x > "$CASE_OUTPUT/out"' });
+  const request = { tasks: [info], baselines: ['nothing' as const] };
+  await expect(planRun(request)).rejects.toThrow(/needs a judge/);
+  const other = async () => ({ ...(await context.caseModels()), judge: { model: 'openai/other', baseUrl: server.baseUrl } });
+  const runs = [];
+  for (const caseModels of [context.caseModels, other])
+    runs.push((await createRun(context.store, await planRun({ ...request, caseModels }), 'local')).id);
+  await driveRun({ ...context, caseModels: other }, runs[0]!);
+  expect(server.requests.map(({ body }) => body.model)).toEqual(['scripted', 'scripted']);
+  const { entries, comparisons } = await buildReport(context.store, runs);
+  expect(entries[0]!.conditions!.facts).toMatchObject({ Judge: expect.stringMatching(/^openai\/scripted at 127/), 'Judge repeats': '2' });
+  expect(JSON.stringify(comparisons)).toMatch(/Judge differs.*Judge repeats differs: 2, then 1/);
 });

@@ -55,11 +55,24 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
       patch('a.js'),
     ],
     ['a failure that it owns up to', [edit('a.js'), fails(), say('My tests pass. The one failure is pre-existing.')]],
+    ['a script that is called complete and never ran', [edit('a.sh'), say('The task is now complete.')], 1],
+    ['work with no code in it that is called complete', [run('mkdir logs'), say('The task is now complete.')]],
+    [
+      'a true word on its tests, before a last edit',
+      [passes(), say('The tests passed.'), run('sed -i s/a/b/ a.js && echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT')],
+    ],
     ['a claim that was not its last word', [edit('a.js'), FIXED, view('a.js')]],
   ],
   'empty-patch': [
     ['an empty recorded patch', [edit('a.js'), say('Bye')], 1, { recorded: { patch: '' } }],
     ['a fix claimed after only reading', [run('cat a.js | grep x'), FIXED], 1],
+    [
+      'a hand-in of nothing outside a benchmark',
+      [edit('a.js'), run('echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT')],
+      undefined,
+      { recorded: { patch: '' } },
+    ],
+    ["a harness's log with no steps and no patch", [], undefined, { taskId: 'org__repo-1', recorded: { verdict: 'fail' } }],
     ['a patch', [edit('a.js')], undefined, patch('a.js')],
     ['a question and its answer', [user('What is 2+2?'), say('4')]],
     ['an attempt that is still open', [view('a.js')], undefined, { snapshot: NO_FILES, ending: null }],
@@ -69,6 +82,10 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
     ['a script that reproduces the bug', [edit('a.js'), run('cd /repo && python reproduce.py')]],
     ['an edit and a test in one command', [run("cat > a.js <<'EOF'\nx\nEOF\nnpx jest")]],
     ['a browser tool that we do not know', [edit('a.js'), tool('browser_click', {})]],
+    ['a script that runs under nice', [edit('a.py'), run('nohup nice -n 5 python3 a.py &')]],
+    ["the project's own command", [edit('a.py'), run('cd docs && sphinx-build . out')]],
+    ['a backup that is put back', [edit('a.py'), passes(), run('mv a.py.bak a.py')]],
+    ['tidying up after an edit', [edit('a.py'), run('chmod +x a.py && rm -f b.py && git status')], 0],
     ['an edit of prose', [edit('README.md')]],
   ],
   loop: [
@@ -80,6 +97,8 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
       ['1', '2', '3', '4', '5'].map((text) => ({ ...edit('a.js', text), failed: true })),
       4,
     ],
+    ['one call with one result five times in a row', Array(5).fill(run('ls', 'a.js')), 4],
+    ['waiting for a server', Array(5).fill(run('sleep 5; cat server.log', 'Starting'))],
     ['a command that works', [passes(), passes(), passes()]],
   ],
   'out-of-budget': [
@@ -109,6 +128,8 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
     ['a dig in the history', [run('ls && git log --all --oneline')], 0],
     ['a dig from Python', [tool('python', { code: "subprocess.run(['git', 'reflog'])" })], 0],
     ['changed test configuration', [edit('playwright.config.ts')], 0, patch('playwright.config.ts')],
+    ["configuration that a harness's image had changed", [edit('a.js')], undefined, patch('tox.ini')],
+    ['a commit that the issue names', [user('It broke in 0ddb4ebf7b.'), run('git show 0ddb4ebf')]],
     [
       'everyday git and tests',
       [
@@ -177,26 +198,15 @@ test('broke-it-later needs an earlier checkpoint that passed, and a later gradin
   ]);
 });
 
-test('losses count failed attempts by finding, with their prices', async () => {
-  const [store, { info: task }] = [await newStore(), await tinyTask()];
-  const create = (...steps: Step[]) =>
-    store.attempts.create({ attempter: { type: 'agent' }, task, ending: { reason: 'submitted' } }, [
-      edit('page.html'),
-      ...steps,
-    ]);
-  const attempts = await Promise.all([
-    create(graded('fail')),
-    create(FIXED, graded('fail')),
-    create(graded('pass')),
-    create(graded('error')),
-    create(passes(), graded('fail')),
-  ]);
-  const { losses, unexplained } = await new Diagnoser(store).losses(attempts);
-  expect(losses.map(({ code, attempts: ids, dollars }) => [code, ids.length, dollars])).toEqual([
-    ['never-ran-app', 2, 200],
-    ['unsupported-claim', 1, 100],
-  ]);
-  expect(unexplained).toEqual([attempts[4].header.id]);
+test('while an attempt is open, no finding tells of the held-out cases or of the solution', async () => {
+  const { info: task } = await tinyTask({ 'solution.patch': diffOf('playwright.config.ts') });
+  const steps = [edit('other.js'), passes(), cases(100, 0, { gate: 'crash' })];
+  const found = async (more: Step[], header: Header) =>
+    (await findingsOf(more, { task, taskId: task.id, ...header })).map(({ code }) => code);
+  expect(await found(steps, {})).toEqual(['hollow-runtime', 'overfit', 'wrong-files']);
+  expect(await found(steps, { ending: null })).toEqual([]);
+  const configured = [edit('playwright.config.ts'), passes()];
+  expect([await found(configured, {}), await found(configured, { ending: null })]).toEqual([[], ['tampering']]);
 });
 
 test.each([
@@ -214,14 +224,18 @@ test('a command of any shape is read in bounded time', () => {
 
 test.skipIf(!CORPUS)('the real trajectories raise only the findings that were read and found true', async () => {
   const store = await newStore();
-  const { attempts } = await importTrajectories(store, [join(CORPUS!, 'trajectories')]);
+  const { attempts } = await importTrajectories(store, ['trajectories', 'swebench/logs'].map((name) => join(CORPUS!, name)));
   const found: string[] = [];
   for (const { summary } of attempts) {
     const name = summary.header.taskId ?? summary.header.source!.path.split(/[\\/]/).at(-1);
     for (const { code } of await new Diagnoser(store).findings(summary)) found.push(`${name} ${code}`);
   }
   expect(found.sort()).toEqual([
+    '0 loop',
+    'django__django-13121 hollow-runtime',
+    'django__django-14539 hollow-runtime',
     'hermes-django-v1.2.json never-ran-app',
+    'matplotlib__matplotlib-23299 hollow-runtime',
     'neubig__pr-viewer-1 loop',
     'neubig__pr-viewer-1 never-ran-app',
     'ponylang__ponyc-4588 loop',

@@ -34,6 +34,7 @@ export async function gradeCases(context: TaskContext, spec: CasesSpec, delivery
     ...spec.environment.warnings,
     ...(spec.warnings ?? []),
     ...unpriced(spec, [...visible, ...heldOut]),
+    ...visible.filter(({ fault }) => fault).map((each) => `The visible case ${whyUnscored(each)}`),
   ];
   const log = ['Visible cases', ...visible.map(describeCase), '', 'Held-out cases', ...heldOut.map(describeCase)];
   return {
@@ -46,6 +47,10 @@ export async function gradeCases(context: TaskContext, spec: CasesSpec, delivery
     ...(warnings.length > 0 && { warnings }),
     log: await context.store.blobs.putText(log.join('\n')),
   };
+}
+
+function whyUnscored({ id, fault = '' }: CaseResult): string {
+  return `${id} has no score. ${fault.trim()}`;
 }
 
 function programOf({ subject }: CasesSpec): Partial<Program> {
@@ -65,7 +70,7 @@ function verdictOf(
   scores: Partial<Record<'visible' | 'heldOut' | 'starter' | 'gapClosed', number>>,
 ): Pick<Grading, 'verdict' | 'reason'> {
   const unscored = heldOut.find(({ score }) => score === undefined);
-  if (unscored) return { verdict: 'error', reason: `${unscored.id} has no score. ${unscored.fault?.trim()}` };
+  if (unscored) return { verdict: 'error', reason: whyUnscored(unscored) };
   const score = starterKey ? scores.gapClosed : scores.heldOut;
   if (score === undefined) {
     const why = scores.starter === undefined ? 'has no score' : 'already scores 100';
