@@ -5,7 +5,8 @@ const TESTS_PASS =
   /\b(tests?|specs?|suite|test cases)\b( [\w`'./-]+){0,4}? (pass(es|ed|ing)?|green|succeed(s|ed)?)\b|\bpass(es|ed|ing)? (all|the|every)( \S+){0,3} tests?\b|\b(follows|following) successful test (run|execution)|\btest (run|execution) confirm(s|ed)\b/i;
 const FIXED =
   /\b(is|are|been|was|now|'s)( \w+)? (fixed|resolved|solved)\b|\b(I|we)('ve| have)?( \w+)? (fixed|resolved|solved)\b|^\W*(successfully )?(fixed|resolved)\b|\b(this|that|which|change|changes|patch|fix) (fixes|resolves|solves)\b|\b(fix|solution) (works|is (complete|working))|\bnow works\b|\bworks (now|correctly|as expected)/i;
-const DONE = /\b(tasks?|implementation|work) (is|are|has been|have been)( now| fully| successfully)* (completed?|done|finished)\b/i;
+const DONE =
+  /\b(tasks?|implementation|work) (is|are|has been|have been)( now| fully| successfully)* (completed?|done|finished)\b/i;
 const HEDGE =
   /\b(not|never|no longer|should|would|might|may|could|will|if|once|until|whether|unless|hopefully|probably|likely|let me|let's|mak(e|ing)|need to|to (verify|check|confirm|ensure|make sure|see))\b|n't\b|\?$/i;
 const OWNS_UP =

@@ -86,9 +86,12 @@ test('an outside agent runs the visible cases over MCP, and hears nothing of the
   const client = new Client({ name: 'test-client', version: '1' });
   const args = [packageFile('dist', 'cli.js'), 'mcp', EXAMPLE, '--store', (await newStore()).folder];
   const local = ['--sandbox', 'local', '--allow', 'local-commands'];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [...args, ...local], stderr: 'ignore' }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [...args, ...local], stderr: 'ignore' }),
+  );
   onTestFinished(() => client.close());
-  const call = async (name: string) => JSON.stringify((await client.callTool({ name, arguments: {} }, undefined, { timeout: 120_000 })).content);
+  const call = async (name: string) =>
+    JSON.stringify((await client.callTool({ name, arguments: {} }, undefined, { timeout: 120_000 })).content);
   expect((await client.listTools()).tools.map(({ name }) => name)).toContain('visible_cases');
   expect(await call('visible_cases')).toMatch(/office: 50.*Mean: 25.*2 runs left/);
   const ending = await call('submit');
@@ -101,13 +104,19 @@ test('a run is judged by the model in its manifest whatever is set by then, and 
   const { info } = await shellTask({ rubric: 'rubric.md' }, { a: 'echo x > "$CASE_OUTPUT/out"' });
   const request = { tasks: [info], baselines: ['nothing' as const] };
   await expect(planRun(request)).rejects.toThrow(/needs a judge/);
-  const other = async () => ({ ...(await context.caseModels()), judge: { model: 'openai/other', baseUrl: server.baseUrl } });
+  const other = async () => ({
+    ...(await context.caseModels()),
+    judge: { model: 'openai/other', baseUrl: server.baseUrl },
+  });
   const runs = [];
   for (const caseModels of [context.caseModels, other])
     runs.push((await createRun(context.store, await planRun({ ...request, caseModels }), 'local')).id);
   await driveRun({ ...context, caseModels: other }, runs[0]!);
   expect(server.requests.map(({ body }) => body.model)).toEqual(['scripted', 'scripted']);
   const { entries, comparisons } = await buildReport(context.store, runs);
-  expect(entries[0]!.conditions!.facts).toMatchObject({ Judge: expect.stringMatching(/^openai\/scripted at 127/), 'Judge repeats': '2' });
+  expect(entries[0]!.conditions!.facts).toMatchObject({
+    Judge: expect.stringMatching(/^openai\/scripted at 127/),
+    'Judge repeats': '2',
+  });
   expect(JSON.stringify(comparisons)).toMatch(/Judge differs.*Judge repeats differs: 2, then 1/);
 });

@@ -38,7 +38,10 @@ test("a gate scores its own case 0, and a script's fault gives no score", async 
   const slow = await graded(context, await shellTask({ ...ECHO, seconds: 0.2 }, { slow: 'sleep 60' }));
   expect(slow.cases.slow).toMatchObject({ score: 0, gate: 'timeout' });
 
-  const faulty = await graded(context, await shellTask(ECHO, { good, odd: say('{"score": 101}') }, { 'grader/visible/v/input/do.sh': say('?') }));
+  const faulty = await graded(
+    context,
+    await shellTask(ECHO, { good, odd: say('{"score": 101}') }, { 'grader/visible/v/input/do.sh': say('?') }),
+  );
   expect(faulty.grading.warnings).toEqual([expect.stringMatching(/^The visible case v has no score\. The scoring/)]);
   expect(faulty.grading).toMatchObject({ verdict: 'error', reason: expect.stringMatching(/^odd has no score/) });
   expect([faulty.cases.odd!.score, faulty.grading.scores]).toEqual([undefined, {}]);

@@ -72,7 +72,12 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
       undefined,
       { recorded: { patch: '' } },
     ],
-    ["a harness's log with no steps and no patch", [], undefined, { taskId: 'org__repo-1', recorded: { verdict: 'fail' } }],
+    [
+      "a harness's log with no steps and no patch",
+      [],
+      undefined,
+      { taskId: 'org__repo-1', recorded: { verdict: 'fail' } },
+    ],
     ['a patch', [edit('a.js')], undefined, patch('a.js')],
     ['a question and its answer', [user('What is 2+2?'), say('4')]],
     ['an attempt that is still open', [view('a.js')], undefined, { snapshot: NO_FILES, ending: null }],
@@ -224,7 +229,10 @@ test('a command of any shape is read in bounded time', () => {
 
 test.skipIf(!CORPUS)('the real trajectories raise only the findings that were read and found true', async () => {
   const store = await newStore();
-  const { attempts } = await importTrajectories(store, ['trajectories', 'swebench/logs'].map((name) => join(CORPUS!, name)));
+  const { attempts } = await importTrajectories(
+    store,
+    ['trajectories', 'swebench/logs'].map((name) => join(CORPUS!, name)),
+  );
   const found: string[] = [];
   for (const { summary } of attempts) {
     const name = summary.header.taskId ?? summary.header.source!.path.split(/[\\/]/).at(-1);
