@@ -5,7 +5,7 @@ import { parseJson } from '../formats/trajectories/json.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { hashOf } from '../host/hash.ts';
 import type { AttemptHeader, AttemptSummary } from '../model/attempt.ts';
-import { Finding, FindingCode } from '../model/finding.ts';
+import { Finding } from '../model/finding.ts';
 import { isGraderHidden } from '../model/hidden.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
@@ -30,8 +30,6 @@ const RULES = [
   loop,
   outOfBudget,
 ];
-/** These tell something of the solution or of the grader's results. */
-const REVEALING: FindingCode[] = ['wrong-files', 'overfit'];
 
 const Cached = z.object({ key: z.string(), findings: z.array(Finding) });
 
@@ -69,7 +67,8 @@ export class Diagnoser {
       // A store that cannot be written can still be diagnosed.
       await writeFileAtomically(path, JSON.stringify({ key, findings }), { sync: false }).catch(() => {});
     }
-    return isGraderHidden(summary) ? findings.filter(({ code }) => !REVEALING.includes(code)) : findings;
+    // With the held-out score hidden, a literal alone would be a guess.
+    return isGraderHidden(summary) ? findings.filter(({ code }) => code !== 'overfit') : findings;
   }
 
   /** A task that has moved or gone costs only the finding that needs its solution. */
