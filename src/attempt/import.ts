@@ -6,6 +6,7 @@ import { hashOf } from '../host/hash.ts';
 import type { AttemptHeader, AttemptSummary } from '../model/attempt.ts';
 import { codeOf, messageOf, TaskReplayError, type Problem } from '../model/errors.ts';
 import type { ImportResult } from '../model/import-report.ts';
+import { UNKNOWN_ENDING } from '../model/replay-wording.ts';
 import type { Step } from '../model/step.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Text } from '../model/text.ts';
@@ -206,7 +207,7 @@ class Import implements ReadContext {
       attempter,
       source: { format, path, formatVersion, agentVersion, workdir, taskId, finished },
       recorded: { ...recorded, patch: await keep(recorded?.patch), grading },
-      ending: ending ?? { reason: 'stopped', detail: 'The record does not say how it ended' },
+      ending: ending ?? { reason: 'stopped', detail: UNKNOWN_ENDING },
     };
   }
 }

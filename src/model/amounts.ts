@@ -15,6 +15,7 @@ export function usageText({ inputTokens, outputTokens, cachedTokens, reasoningTo
     inputTokens !== undefined && `${count(inputTokens)} tokens in${part(cachedTokens, 'cached')}`,
     outputTokens !== undefined && `${count(outputTokens)} out${part(reasoningTokens, 'reasoning')}`,
   ];
-  const cost = costUsd !== undefined && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  // Harnesses write 0 for a model whose price they do not know.
+  const cost = costUsd && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
   return [tokens.filter(Boolean).join(', '), cost].filter(Boolean).join(' · ');
 }

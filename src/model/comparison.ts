@@ -10,6 +10,8 @@ export const SOLUTION = 'solution';
 export interface ComparedSide {
   /** An attempt's id, or `solution`. */
   name: string;
+  /** Who made it, such as `codex with a-model`. The solution has none. */
+  attempter?: string;
   verdict?: Verdict;
   patch: string;
 }

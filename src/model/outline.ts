@@ -1,7 +1,7 @@
 import type { AttemptHeader, AttemptSummary } from './attempt.ts';
 import type { Verdict } from './grading.ts';
 import { addUsage, type Step, type Usage } from './step.ts';
-import { headOf, plural, type Checkpoint } from './text.ts';
+import { headOf, plural, type Checkpoint, type Text } from './text.ts';
 
 /** One row of a timeline: small enough to hold for every step of any attempt. */
 export interface StepOutline {
@@ -25,7 +25,10 @@ export const SAW_GRADER = 'saw-grader';
 const TITLE_CHARACTERS = 120;
 
 export function titleOf(step: Step): string {
-  const line = /\S.*/.exec(describe(step).slice(0, 2000))?.[0] ?? step.kind;
+  const start = describe(step).slice(0, 2000);
+  // A prompt often opens with a tag on a line of its own, or with a block that names a folder.
+  const words = step.kind === 'message' ? start.replace(/^\s*<[\w-]+>\s*\n(\S*\s*<\/[\w-]+>)?/, '') : start;
+  const line = /\S.*/.exec(words)?.[0] ?? /\S.*/.exec(start)?.[0] ?? step.kind;
   // Joined afresh, since a slice would keep the whole text in memory.
   return Array.from(line.slice(0, TITLE_CHARACTERS)).join('');
 }
@@ -37,7 +40,19 @@ function describe(step: Step): string {
   if (step.kind === 'user-tool') return 'User tool';
   if (step.kind === 'choice') return `Chose proposal ${step.proposal}`;
   if (step.grading) return `Graded: ${step.grading.verdict}`;
-  return headOf(step.text) || (step.call ? `${step.call.name} ${headOf(step.call.arguments)}` : headOf(step.reasoning));
+  return headOf(step.text) || (step.call ? `${step.call.name} ${gistOf(step.call.arguments)}` : headOf(step.reasoning));
+}
+
+/** A call's first argument when that is a text, which says more in a row than the JSON around it. */
+function gistOf(json: Text): string {
+  const start = headOf(json).slice(0, 2 * TITLE_CHARACTERS);
+  const first = /^\{\s*"[^"]*":\s*"((?:[^"\\]|\\.)+)/.exec(start)?.[1];
+  return first?.replace(/\\([nrt"\\])/g, (_all, code: string) => (/[nrt]/.test(code) ? ' ' : code)) ?? start;
+}
+
+/** An imported attempt has no checkpoints, so an edit that was not refused counts. */
+export function changesFiles({ changed, kind, failed, checkpoint }: StepOutline): boolean {
+  return changed > 0 || (kind === 'edit' && !failed && checkpoint === undefined);
 }
 
 export function outlineOf(step: Step, index: number, checkpoint: Checkpoint | undefined): StepOutline {

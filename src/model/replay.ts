@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { AttemptSummary } from './attempt.ts';
 import type { Box, BrowserRun } from './browser.ts';
 import type { PatchComparison, PixelDifference, RunComparison } from './comparison.ts';
+import type { FilePatch } from './diff-lines.ts';
 import type { ChangedFile } from './files.ts';
 import type { Grading, Verdict } from './grading.ts';
 import type { Note } from './notes.ts';
@@ -51,6 +52,8 @@ export interface StepDetail {
   step: Step;
   /** What Grade This Step or Bisect gave for its files. */
   graded?: Grading;
+  /** What its call asked to change, where no checkpoint shows it. */
+  statedEdit?: FilePatch[];
   /** The first pages of its long texts, so that showing it takes one question. */
   pages?: Record<BlobId, TextPage>;
 }

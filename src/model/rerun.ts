@@ -1,4 +1,5 @@
-import { plural } from './text.ts';
+import type { AttemptHeader, AttemptSummary } from './attempt.ts';
+import { plural } from './wording.ts';
 
 /** How a re-run went. It is kept as `rerun` in the new attempt's header. */
 export interface RerunReport {
@@ -14,6 +15,16 @@ export interface RerunReport {
   files?: string[];
   /** Why the recorded patch does not apply to the snapshot. */
   refusal?: string;
+}
+
+export function canRerun({ header }: AttemptSummary): boolean {
+  return header.source !== undefined && !header.snapshot;
+}
+
+/** The imported attempt that this one ran again. A fork of a re-run is not one. */
+export function rerunOf({ rerun, parent }: AttemptHeader): string | undefined {
+  const of = (rerun as Partial<RerunReport> | null | undefined)?.of;
+  return typeof of === 'string' && !parent ? of : undefined;
 }
 
 export function describeRerun({ same, differs, notRun, patch, files = [], refusal }: RerunReport): string {

@@ -3,6 +3,7 @@ import { hashOf } from '../host/hash.ts';
 import { SOLUTION } from '../model/comparison.ts';
 import { isGraderHidden, verdictOnly, withoutGrader } from '../model/hidden.ts';
 import type { Answerers, Baseline, Overview, StepDetail } from '../model/replay.ts';
+import { replayTitle } from '../model/replay-wording.ts';
 import { searchSlice, type Searched, type SearchSlice } from '../model/step-search.ts';
 import type { IndexedStep } from '../model/step.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../model/task.ts';
@@ -14,17 +15,18 @@ import { CHECKPOINT_GRADING, checkpointGrading, knownGradings, verdictsOf } from
 import { comparePatches, otherSide, readablePatch, sideOf, type Side } from './compare.ts';
 import { beforeShowing } from './looks.ts';
 import { notesOf } from './notes.ts';
+import { statedEdit } from './stated-edit.ts';
 import { imageUrlOf, readRuns } from './stored-runs.ts';
 import { firstPages, piecesOf, textPage } from './text-pages.ts';
 
 export async function overviewOf(journal: Journal, from = 0): Promise<Overview> {
   const { summary, problems } = journal;
-  const { task, taskTitle, taskId, id, isolationGaps = [] } = summary.header;
+  const { isolationGaps = [] } = summary.header;
   const afterwards = [...journal.annotations(CHECKPOINT_GRADING)];
   const outlines = journal.outlines.slice(from);
   const more = problems.length > 5 ? [`${plural(problems.length - 5, 'more line')} could not be read.`] : [];
   return {
-    title: task?.title ?? (typeof taskTitle === 'string' ? taskTitle : (taskId ?? id)),
+    title: replayTitle(summary.header),
     summary,
     from: Math.min(from, journal.outlines.length),
     outlines,
@@ -56,7 +58,7 @@ export class AttemptReplay {
       },
       step: async ({ index }) => {
         const detail = await this.step(index);
-        return { ...detail, pages: await firstPages(blobs, detail.step) };
+        return { ...detail, statedEdit: statedEdit(detail.step), pages: await firstPages(blobs, detail.step) };
       },
       patch: ({ index }) => this.patch(index),
       text: ({ blob, ...where }) => textPage(blobs, blob, where),

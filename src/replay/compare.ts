@@ -1,6 +1,7 @@
 import { SOLUTION, type ComparedSide, type PatchComparison } from '../model/comparison.ts';
 import { filePatches } from '../model/diff-lines.ts';
 import { badInput } from '../model/errors.ts';
+import { attempterText } from '../model/replay-wording.ts';
 import { cutMiddle } from '../model/text.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
@@ -42,7 +43,7 @@ async function describe(store: Store, { name, journal, files }: Side): Promise<C
     );
   }
   const patch = files ? await readablePatch(store, files) : await store.blobs.getText(recorded);
-  return { name, patch, verdict: journal?.summary.verdict };
+  return { name, patch, attempter: journal && attempterText(journal.header), verdict: journal?.summary.verdict };
 }
 
 export async function comparePatches(store: Store, first: Side, second: Side): Promise<PatchComparison> {

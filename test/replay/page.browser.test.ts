@@ -36,14 +36,16 @@ test('an exported page is a whole replay, with no network, grader or secret', as
         kind: 'command',
         text: `deploy ${KEY}`,
         exitCode: 1,
-        output: await store.blobs.putText(`\x1b[31mred\x1b[0m \x1b[2J\n${'line\n'.repeat(5000)}buried ${KEY}`),
+        output: await store.blobs.putText(
+          `\x1b[31mred\x1b[0m \x1b[2J\n${'line\n'.repeat(5000)}\x1b[32mburied\x1b[0m ${KEY}`,
+        ),
       },
       { write: { 'page.html': '<h1>Hi</h1>\n' } },
       { kind: 'user-tool', browser: await store.blobs.putJson([{ actions }]) },
       { kind: 'grading', grading: await markedGrading(store) },
       ...Array.from({ length: 2000 }, (_, at) => ({ text: `Filler ${at}` })),
     ],
-    { ...ENDED, taskId: MARKUP, recorded: { verdict: 'pass' } },
+    { ...ENDED, isolationGaps: ['It had a network.'], taskId: MARKUP, recorded: { verdict: 'pass' } },
   );
   await writeNote(journal, 2, { text: 'Wrong word' });
   const path = join(await folderWith(), 'replay.html');
@@ -62,11 +64,17 @@ test('an exported page is a whole replay, with no network, grader or secret', as
   await see(step).toContainText(MARKUP);
   await see(step).toContainText('1,200 tokens in, 90 out · $0.0042');
   await see(page.getByRole('banner')).toContainText('recorded pass, not ours');
+  await see(page.getByRole('banner').getByText('It had a network.')).toHaveCount(1);
   expect(await rows.count()).toBeLessThan(60);
 
   await page.keyboard.press('ArrowDown');
   await see(step).toContainText('red ␛[2J');
   expect(await step.getByText('red', { exact: true }).getAttribute('style')).toContain('ansiRed');
+  // Text far down is there at once, and gets its colours when it is reached.
+  await see(step).toContainText('buried [masked]');
+  await see(step.getByText('buried', { exact: true })).toHaveCount(0);
+  await step.locator('.text-block').last().scrollIntoViewIfNeeded();
+  await see(step.getByText('buried', { exact: true })).toHaveAttribute('style', /ansiGreen/);
   await page.keyboard.press('d');
   await see(step.getByRole('insertion')).toHaveText('<h1>Hi</h1>');
   await see(step).toContainText('Wrong word');
@@ -83,7 +91,18 @@ test('an exported page is a whole replay, with no network, grader or secret', as
   await see(step.getByRole('img', { name: 'The target of the action' })).toHaveAttribute('style', /left: 25%/);
   expect(page.url()).toMatch(/#step=3$/);
 
+  await page.keyboard.type(' nowhere');
+  await page.getByRole('button', { name: 'Show all steps' }).click();
+  await step.getByRole('button', { name: 'Enlarge: After' }).click();
+  await see(page.getByRole('dialog').getByRole('img', { name: 'Screenshot: After' })).toBeVisible();
   await page.keyboard.press('Escape');
+  await see(page.getByRole('dialog')).toHaveCount(0);
+
+  await page.getByRole('slider').fill('1500');
+  await page.getByRole('listbox', { name: 'Steps' }).press('End');
+  await page.setViewportSize({ width: 500, height: 720 });
+  await see(rows.filter({ hasText: 'Filler 1999' })).toBeInViewport();
+
   await page.getByRole('button', { name: 'Errors' }).click();
   await see(rows).toHaveText([/deploy \[masked\]/, /Graded: fail/]);
 

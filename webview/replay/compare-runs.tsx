@@ -4,7 +4,7 @@ import { showControls } from '../../src/model/ansi.ts';
 import type { ActionPair } from '../../src/model/comparison.ts';
 import type { DiffLine } from '../../src/model/diff-lines.ts';
 import { DiffLines } from '../steps/diff.tsx';
-import { ActionButton, Callout, Glyph } from '../steps/parts.tsx';
+import { ActionButton, Callout, Glyph, Waiting } from '../steps/parts.tsx';
 import { Screenshot } from '../steps/pictures.tsx';
 import { useLoaded } from '../steps/source.ts';
 import { useReplay } from './host.ts';
@@ -104,13 +104,17 @@ function Pair({
 }): JSX.Element {
   const { ask } = useReplay();
   const [pictureA, pictureB] = [a?.screenshot, b?.screenshot];
-  const pixels = useLoaded(
+  const {
+    value: pixels,
+    error,
+    loading,
+  } = useLoaded(
     () =>
       status === 'picture' && pictureA && pictureB
         ? ask({ ask: 'pixels', a: pictureA, b: pictureB, again })
         : undefined,
     [pictureA, pictureB],
-  ).value;
+  );
   return (
     <div class="pair">
       <h3>
@@ -132,6 +136,17 @@ function Pair({
           />
         </>
       )}
+      <div class="side-by-side">
+        {[a, b].map((action, side) => (
+          <div>
+            {action?.screenshot && <Screenshot blob={action.screenshot} caption={side ? name : 'This attempt'} />}
+            {action?.failure && <Callout tone="fail">{showControls(action.failure)}</Callout>}
+            {!action && <p class="muted untouched">No such action</p>}
+          </div>
+        ))}
+      </div>
+      {loading && <Waiting>Comparing the pictures…</Waiting>}
+      {error && <Callout tone="fail">{error}</Callout>}
       {pixels && (
         <figure class="screenshot">
           <figcaption>
@@ -140,20 +155,6 @@ function Pair({
           <img class="blob-image pixels" src={pixels.image} alt="The pixels that differ" />
         </figure>
       )}
-      <div class="side-by-side">
-        {[a, b].map((action, side) => (
-          <div>
-            {action?.screenshot && (
-              <Screenshot
-                blob={action.screenshot}
-                caption={`${side ? name : 'This attempt'}: ${showControls(action.description)}`}
-              />
-            )}
-            {action?.failure && <Callout tone="fail">{showControls(action.failure)}</Callout>}
-            {!action && <p class="muted untouched">No such action</p>}
-          </div>
-        ))}
-      </div>
     </div>
   );
 }

@@ -24,7 +24,7 @@ export function Compare({ overview, other }: { overview: Overview; other: string
     () => (locked ? undefined : ask({ ask: 'comparePatches', other })),
     [other, locked, overview.summary?.checkpoint],
   );
-  const name = other === SOLUTION ? 'The solution' : other;
+  const name = other === SOLUTION ? 'The solution' : 'The other attempt';
   return (
     <main class="compare">
       <div class="title-line">
@@ -72,9 +72,10 @@ function Patches({ comparison: { a, b, files }, name }: { comparison: PatchCompa
     'only-a': 'only this attempt changes it',
     'only-b': 'this attempt does not change it',
   };
-  const heading = (title: string, { verdict }: ComparedSide): JSX.Element => (
+  const heading = (title: string, { verdict, attempter }: ComparedSide): JSX.Element => (
     <h3>
-      {title} {verdict && <VerdictBadge verdict={verdict} />}
+      {title} {attempter && <span class="muted">({showControls(attempter)})</span>}{' '}
+      {verdict && <VerdictBadge verdict={verdict} />}
     </h3>
   );
   return (

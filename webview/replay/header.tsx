@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { usageText } from '../../src/model/amounts.ts';
 import { showControls } from '../../src/model/ansi.ts';
 import type { AttemptSummary } from '../../src/model/attempt.ts';
 import type { Overview, ReplayButton, ReplayFinding } from '../../src/model/replay.ts';
+import { attemptFacts } from '../../src/model/replay-wording.ts';
+import { rerunOf } from '../../src/model/rerun.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../../src/model/task.ts';
-import { dollars } from '../../src/model/text.ts';
 import { filesPoints, turningPoints, turnText } from '../../src/model/verdict-history.ts';
 import { ActionButton, Glyph, VerdictBadge } from '../steps/parts.tsx';
 import { useReplay } from './host.ts';
@@ -56,43 +56,34 @@ export function Header({ overview, findings, buttons, step }: HeaderProps): JSX.
           </div>
         )}
       </div>
-      {summary && <Facts summary={summary} />}
+      {summary && <Facts summary={summary} findings={findings} />}
       <Findings overview={overview} findings={findings} />
     </header>
   );
 }
 
-function Facts({ summary }: { summary: AttemptSummary }): JSX.Element {
+function Facts({ summary, findings }: { summary: AttemptSummary; findings: ReplayFinding[] }): JSX.Element {
   const { act } = useReplay();
-  const { attempter, task, source, ending, parent, sandbox } = summary.header;
-  const facts = [
-    [attempter.harness, attempter.model].filter(Boolean).join(' with ') || attempter.type,
-    summary.helped && 'helped by a person',
-    task?.price !== undefined &&
-      (summary.earned === undefined
-        ? dollars(task.price)
-        : `earned ${dollars(summary.earned)} of ${dollars(task.price)}`),
-    usageText(summary.usage),
-    source && `imported from ${source.format}`,
-    ending && ending.reason !== 'submitted' && (ending.detail ?? `ended: ${ending.reason}`),
-    summary.changedSinceGrading && 'files changed since the verdict',
-    summary.lookedAtGrader && 'the grader was looked at',
-  ];
+  const { parent, sandbox } = summary.header;
+  const original = rerunOf(summary.header);
+  const facts = attemptFacts(
+    summary,
+    findings.map(({ message }) => message),
+  );
+  const link = (text: string, attempt: string, index?: number): JSX.Element => (
+    <>
+      {' · '}
+      <button type="button" class="link" disabled={!act} onClick={() => act?.({ do: 'openAttempt', attempt, index })}>
+        {text}
+      </button>
+    </>
+  );
   return (
     <p class="facts muted">
-      {showControls(facts.filter(Boolean).join(' · '))}
+      {showControls(facts.join(' · '))}
       {sandbox === 'local' && <span title={LOCAL_SANDBOX_NOTICE}> · local sandbox, not isolated</span>}
-      {parent && ' · '}
-      {parent && (
-        <button
-          type="button"
-          class="link"
-          disabled={!act}
-          onClick={() => act?.({ do: 'openAttempt', attempt: parent.attempt, index: Math.max(0, parent.step) })}
-        >
-          forked from step {parent.step} of {parent.attempt}
-        </button>
-      )}
+      {parent && link(`forked from step ${parent.step} of ${parent.attempt}`, parent.attempt, Math.max(0, parent.step))}
+      {original && link('re-run of an import', original)}
     </p>
   );
 }
@@ -127,7 +118,7 @@ function Findings({ overview, findings }: Pick<HeaderProps, 'overview' | 'findin
       step,
       text: step === undefined ? message : `Step ${step}: ${message}`,
     })),
-    ...[...overview.problems, ...(overview.summary?.header.isolationGaps ?? [])].map((text) => ({
+    ...overview.problems.map((text) => ({
       icon: 'warning',
       tone: 'flaky',
       text,

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Overview, ReplayButton, StepDetail } from '../../src/model/replay.ts';
 import type { ActionPlace } from '../steps/browser.tsx';
+import { PatchView } from '../steps/diff.tsx';
 import { GradingView } from '../steps/grading.tsx';
 import { ActionButton, Callout, Fold, Glyph, TabStrip } from '../steps/parts.tsx';
 import { StepSourceContext, useLoaded, useSource, type Loaded } from '../steps/source.ts';
@@ -45,7 +46,9 @@ export function StepPane({
   );
   return (
     <main class="step-pane" ref={box} tabIndex={0} aria-label="The selected step" data-step={detail.value?.index}>
-      {!outline && <p class="muted">Nothing has happened yet.</p>}
+      {!outline && (
+        <p class="muted">{overview.summary ? 'There are no steps.' : 'This trace holds no action of a user.'}</p>
+      )}
       {outline && !overview.summary && <TraceStep index={index} />}
       {outline && overview.summary && (
         <>
@@ -105,7 +108,7 @@ export function StepPane({
 
 function Detail({
   overview,
-  detail: { step, graded, index, pages },
+  detail: { step, graded, index, pages, statedEdit },
   patch,
 }: {
   overview: Overview;
@@ -129,13 +132,14 @@ function Detail({
       <StepView
         step={step}
         patch={patch?.value}
+        statedEdit={statedEdit}
         place={actionPlace}
         onReveal={look}
         onOpenFile={act && ((path) => act({ do: 'openDiff', index, against: 'previous', path }))}
       />
       {patch?.error && <Callout tone="fail">{patch.error}</Callout>}
       {graded && !step.grading && (
-        <Fold title="These files, graded afterwards">
+        <Fold title={`These files, graded afterwards: ${graded.verdict}`} open={!!step.files?.length}>
           <GradingView grading={graded} onReveal={look} />
         </Fold>
       )}
@@ -145,8 +149,12 @@ function Detail({
         </Fold>
       )}
       {recorded?.patch && (
-        <Fold title="The patch that the imported file states" open={false}>
-          <LongText text={recorded.patch} />
+        <Fold title="The final patch that the imported file states">
+          {typeof recorded.patch === 'string' ? (
+            <PatchView patch={recorded.patch} />
+          ) : (
+            <LongText text={recorded.patch} />
+          )}
         </Fold>
       )}
     </StepSourceContext.Provider>

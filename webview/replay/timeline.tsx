@@ -4,6 +4,7 @@ import type { Verdict } from '../../src/model/grading.ts';
 import type { Note } from '../../src/model/notes.ts';
 import type { StepOutline } from '../../src/model/outline.ts';
 import type { Overview } from '../../src/model/replay.ts';
+import { rowTitle } from '../../src/model/replay-wording.ts';
 import type { SearchHit } from '../../src/model/step-search.ts';
 import { plural } from '../../src/model/text.ts';
 import { VERDICT_ICONS } from '../../src/model/verdict-icons.ts';
@@ -55,6 +56,14 @@ export function Timeline({ overview, stepping }: { overview: Overview; stepping:
           {search?.error ?? (search && !search.done ? `${rows.length} so far…` : count)}
         </span>
       </div>
+      {!rows.length && overview.outlines.length > 0 && search?.done !== false && (
+        <p class="muted no-rows">
+          No step matches.{' '}
+          <button type="button" class="link" onClick={() => move({ query: '', filters: [] })}>
+            Show all steps
+          </button>
+        </p>
+      )}
       <VirtualList
         id="timeline"
         role="listbox"
@@ -78,6 +87,7 @@ export function Timeline({ overview, stepping }: { overview: Overview; stepping:
             >
               <Row
                 outline={outline}
+                title={rowTitle(withoutColours(outline.title), overview.summary?.header.source?.workdir)}
                 note={notes.get(outline.index)}
                 hit={search?.hits.get(outline.index)}
                 verdict={outline.verdict ?? (verdict && before !== outline.checkpoint ? verdict : undefined)}
@@ -92,11 +102,13 @@ export function Timeline({ overview, stepping }: { overview: Overview; stepping:
 
 function Row({
   outline,
+  title,
   note,
   hit,
   verdict,
 }: {
   outline: StepOutline;
+  title: string;
   note?: Note;
   hit?: SearchHit;
   verdict?: Verdict;
@@ -110,9 +122,7 @@ function Row({
         <span class={`kind kind-${outline.kind}`}>
           <Glyph name={icon} label={name} />
         </span>
-        <span class={`row-title ${outline.kind === 'command' ? 'code' : ''}`}>
-          {showControls(withoutColours(outline.title))}
-        </span>
+        <span class={`row-title ${outline.kind === 'command' ? 'code' : ''}`}>{showControls(title)}</span>
         {note?.labels[0] && <span class="label">{note.labels[0]}</span>}
         {note && <Glyph name="note" label="Has a note" />}
         {outline.changed > 0 && outline.kind !== 'edit' && (

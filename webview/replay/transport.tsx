@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { StepOutline } from '../../src/model/outline.ts';
+import { changesFiles, type StepOutline } from '../../src/model/outline.ts';
 import type { Overview } from '../../src/model/replay.ts';
 import { ActionButton } from '../steps/parts.tsx';
 import { useReplay } from './host.ts';
@@ -17,7 +17,7 @@ function Marks({ overview: { outlines, verdicts } }: { overview: Overview }): JS
   );
   const markOf = (group: StepOutline[]): string => {
     if (group.some(({ failed }) => failed)) return 'failed';
-    if (group.some(({ changed }) => changed)) return 'edit';
+    if (group.some(changesFiles)) return 'edit';
     return group.find(({ kind }) => kind === 'user-tool' || kind === 'grading')?.kind ?? 'other';
   };
   return (

@@ -1,4 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks';
+import { changesFiles } from '../../src/model/outline.ts';
 import type { Stepping } from './use-stepping.ts';
 
 export const KEYS: [keys: string, does: string][] = [
@@ -29,8 +30,8 @@ export function useKeys({ by, byAction, togglePlay }: Stepping, writeNote?: () =
       h: () => byAction(-1),
       e: jump(1, ({ failed }) => failed),
       E: jump(-1, ({ failed }) => failed),
-      d: jump(1, ({ changed }) => changed > 0),
-      D: jump(-1, ({ changed }) => changed > 0),
+      d: jump(1, changesFiles),
+      D: jump(-1, changesFiles),
       n: writeNote,
       '/': search,
     };
@@ -51,7 +52,7 @@ export function useKeys({ by, byAction, togglePlay }: Stepping, writeNote?: () =
       const typing = target.matches('input:not([type=range]), textarea, select');
       const plain = anywhere[event.key] ?? (target.matches('body, #timeline') ? inTimeline[event.key] : undefined);
       const run = chord ? (event.key === 'f' && !event.shiftKey ? search : undefined) : typing ? undefined : plain;
-      if (!run || event.altKey || event.defaultPrevented) return;
+      if (!run || event.altKey || target.closest('dialog') || event.defaultPrevented) return;
       event.preventDefault();
       run();
     };

@@ -35,6 +35,8 @@ export function VirtualList({
 }: VirtualListProps): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
   const view = useRef({ top: 0, height: window.innerHeight });
+  const latest = useRef({ selected, rowHeight });
+  latest.current = { selected, rowHeight };
   const [, redraw] = useState<unknown>();
   const measure = (): void => {
     const [top = 0, height = 0] = [box.current?.scrollTop, box.current?.clientHeight];
@@ -43,7 +45,15 @@ export function VirtualList({
   };
   useLayoutEffect(() => {
     view.current.height = box.current?.clientHeight ?? 0;
-    const observer = new ResizeObserver(measure);
+    const observer = new ResizeObserver(() => {
+      // A selected row that was on screen stays there when the list shrinks.
+      const { top, height } = view.current;
+      const at = latest.current.selected * latest.current.rowHeight;
+      const list = box.current;
+      if (list && at >= top && at < top + height)
+        list.scrollTop = Math.max(top, at + latest.current.rowHeight - list.clientHeight);
+      measure();
+    });
     if (box.current) observer.observe(box.current);
     return () => observer.disconnect();
   }, []);

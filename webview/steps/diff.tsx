@@ -61,9 +61,15 @@ export function FileDiff({ file, onOpen }: { file: FilePatch; onOpen?: (path: st
   );
 }
 
-/** A unified diff. `onOpen` adds a button to each file. */
-export function PatchView({ patch, onOpen }: { patch: string; onOpen?: (path: string) => void }): JSX.Element {
-  const files = useMemo(() => filePatches(patch), [patch]);
+/** A unified diff, or its files. `onOpen` adds a button to each file. */
+export function PatchView({
+  patch,
+  onOpen,
+}: {
+  patch: string | FilePatch[];
+  onOpen?: (path: string) => void;
+}): JSX.Element {
+  const files = useMemo(() => (typeof patch === 'string' ? filePatches(patch) : patch), [patch]);
   const [shown, setShown] = useState(FILES_AT_ONCE);
   return (
     <div>

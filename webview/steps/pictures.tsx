@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
 import type { Box, BrowserAction } from '../../src/model/browser.ts';
 import type { BlobId } from '../../src/model/text.ts';
-import { Glyph } from './parts.tsx';
+import { ActionButton, Glyph } from './parts.tsx';
 import { useLoaded, useSource } from './source.ts';
+import { useSeen } from './use-seen.ts';
 
 export function BlobImage({ blob, mediaType, alt }: { blob: BlobId; mediaType?: string; alt: string }): JSX.Element {
   const source = useSource();
@@ -24,27 +25,46 @@ interface ScreenshotProps {
   viewport?: BrowserAction['viewport'];
 }
 
+/** A pane shows it at a quarter of its size, so a click or its button lays it over the whole view. */
 export function Screenshot({ blob, caption, target, viewport }: ScreenshotProps): JSX.Element {
+  const [large, setLarge] = useState(false);
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), [large]);
   const percent = (part: number, whole: number): string => `${(100 * part) / whole}%`;
+  const picture = (): JSX.Element => (
+    <div class="screenshot-frame" onClick={() => setLarge(!large)}>
+      <BlobImage blob={blob} alt={`Screenshot: ${caption}`} />
+      {target && viewport && (
+        <span
+          class="target-mark"
+          role="img"
+          aria-label="The target of the action"
+          style={{
+            left: percent(target.x, viewport.width),
+            top: percent(target.y, viewport.height),
+            width: percent(target.width, viewport.width),
+            height: percent(target.height, viewport.height),
+          }}
+        />
+      )}
+    </div>
+  );
   return (
     <figure class="screenshot">
-      <figcaption>{caption}</figcaption>
-      <div class="screenshot-frame">
-        <BlobImage blob={blob} alt={`Screenshot: ${caption}`} />
-        {target && viewport && (
-          <span
-            class="target-mark"
-            role="img"
-            aria-label="The target of the action"
-            style={{
-              left: percent(target.x, viewport.width),
-              top: percent(target.y, viewport.height),
-              width: percent(target.width, viewport.width),
-              height: percent(target.height, viewport.height),
-            }}
-          />
-        )}
-      </div>
+      <figcaption>
+        <span>{caption}</span>
+        <ActionButton compact icon="zoom-in" label={`Enlarge: ${caption}`} onClick={() => setLarge(true)} />
+      </figcaption>
+      {picture()}
+      {large && (
+        <dialog ref={dialog} class="enlarged" aria-label={caption} onClose={() => setLarge(false)}>
+          <p>
+            <span>{caption}</span>
+            <ActionButton compact icon="close" label="Close" onClick={() => dialog.current?.close()} />
+          </p>
+          {picture()}
+        </dialog>
+      )}
     </figure>
   );
 }
@@ -102,15 +122,7 @@ export function Filmstrip({ actions, selected, onSelect, first = 1 }: FilmstripP
 
 /** Loads its picture once it comes into view. */
 function Thumbnail({ blob }: { blob?: BlobId }): JSX.Element {
-  const box = useRef<HTMLSpanElement>(null);
-  const [seen, setSeen] = useState(false);
-  useEffect(() => {
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((entry) => entry.isIntersecting) && setSeen(true),
-    );
-    if (box.current) observer.observe(box.current);
-    return () => observer.disconnect();
-  }, []);
+  const [box, seen] = useSeen();
   return (
     <span class="thumbnail" ref={box}>
       {seen && blob && <BlobImage blob={blob} alt="" />}

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { showControls } from '../../src/model/ansi.ts';
 import { durationText, usageText } from '../../src/model/amounts.ts';
+import type { FilePatch } from '../../src/model/diff-lines.ts';
 import type { Step } from '../../src/model/step.ts';
 import { plural, type Text } from '../../src/model/text.ts';
 import { StoredRuns, type ActionPlace } from './browser.tsx';
@@ -14,47 +15,59 @@ interface StepProps {
   step: Step;
   /** What the step changed, as a unified diff. */
   patch?: string;
+  /** What its call asked to change, where no checkpoint shows it. */
+  statedEdit?: FilePatch[];
   onOpenFile?: (path: string) => void;
   /** See GradingView. */
   onReveal?: () => void;
-  /** The step's grading comes from an imported file. */
-  recorded?: boolean;
   place?: ActionPlace;
 }
 
-export function StepView({ step, patch, onOpenFile, onReveal, recorded, place }: StepProps): JSX.Element {
+export function StepView({ step, patch, statedEdit, onOpenFile, onReveal, place }: StepProps): JSX.Element {
   const isCode = ['command', 'raw', 'tool', 'edit'].includes(step.kind);
+  const isEdit = step.kind === 'edit';
+  const changes = <Changes step={step} patch={patch} onOpenFile={onOpenFile} />;
   return (
     <div class="step-view">
       <StepFacts step={step} />
-      <TextFold title="Reasoning" text={step.reasoning} prose />
+      {step.rerun && step.rerun.result !== 'same' && <RerunNotice rerun={step.rerun} />}
+      <div class="reasoning">
+        <TextFold title="Reasoning" text={step.reasoning} prose />
+      </div>
       {step.kind === 'raw' && <Callout>Task Replay does not know this kind of record. This is its source.</Callout>}
       {step.proposal !== undefined && (
         <p>
           Chose proposal <strong>{showControls(step.proposal)}</strong>
         </p>
       )}
-      {step.text && (
+      {step.text && !(isEdit && (statedEdit || step.files?.length)) && (
         <div class={step.kind === 'command' ? 'command-line' : undefined}>
-          <LongText text={step.text} prose={!isCode} />
+          <LongText text={step.kind === 'raw' ? indented(step.text) : step.text} prose={!isCode} />
         </div>
+      )}
+      {isEdit && changes}
+      {statedEdit && (
+        <Fold title={step.failed ? 'The edit that was refused' : 'The edit that it asked for'}>
+          <PatchView patch={statedEdit} />
+        </Fold>
       )}
       {step.call && (
         <TextFold
           title={`Call to ${showControls(step.call.name)}`}
           text={indented(step.call.arguments)}
-          open={!step.text && !patch && !step.browser}
+          open={!step.text && !isEdit && step.kind !== 'user-tool'}
         />
       )}
       {step.browser && <StoredRuns blob={step.browser} {...place} />}
-      {step.grading && <GradingView grading={step.grading} recorded={recorded} onReveal={onReveal} place={place} />}
+      {step.grading && <GradingView grading={step.grading} onReveal={onReveal} place={place} />}
       <TextFold
         title={step.kind === 'user-tool' ? 'The report that the attempter got' : 'Output'}
         text={step.output}
         open={!step.browser}
       />
+      {step.kind === 'command' && step.output === '' && <p class="muted">It printed nothing.</p>}
       <TextFold title="What the model saw" text={step.shown} open={false} />
-      {step.rerun && <Rerun rerun={step.rerun} />}
+      <TextFold title="Output when run again" text={step.rerun?.output} open={step.rerun?.result === 'differs'} />
       {step.images?.map(({ blob, mediaType }, at) => (
         <BlobImage blob={blob} mediaType={mediaType} alt={`Image ${at + 1} of this step`} />
       ))}
@@ -64,22 +77,28 @@ export function StepView({ step, patch, onOpenFile, onReveal, recorded, place }:
           {blob && <TextFold title="The command's version" text={{ head: '', blob, bytes: 0 }} open={false} />}
         </Callout>
       ))}
-      {(patch || !!step.files?.length) && (
-        <Fold title={step.files ? `Changed ${plural(step.files.length, 'file')}` : 'Changes'}>
-          {patch ? (
-            <PatchView patch={patch} onOpen={onOpenFile} />
-          ) : (
-            <ul class="entry-list">
-              {step.files?.map(({ path, change }) => (
-                <li>
-                  {showControls(path)} <span class="muted">{change}</span>
-                </li>
-              ))}
-            </ul>
-          )}
-        </Fold>
-      )}
+      {!isEdit && changes}
     </div>
+  );
+}
+
+/** The names show until the patch has come. */
+function Changes({ step: { files }, patch, onOpenFile }: StepProps): JSX.Element | null {
+  if (!patch && !files?.length) return null;
+  return (
+    <Fold title={files ? `Changed ${plural(files.length, 'file')}` : 'Changes'}>
+      {patch ? (
+        <PatchView patch={patch} onOpen={onOpenFile} />
+      ) : (
+        <ul class="entry-list">
+          {files?.map(({ path, change }) => (
+            <li>
+              {showControls(path)} <span class="muted">{change}</span>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Fold>
   );
 }
 
@@ -125,6 +144,7 @@ function StepFacts({ step }: { step: Step }): JSX.Element {
     step.durationMs !== undefined && durationText(step.durationMs),
     step.usage && usageText(step.usage),
     step.exitCode !== undefined ? `exit code ${step.exitCode}` : step.failed && 'failed',
+    step.rerun?.result === 'same' && 'the same when run again',
   ];
   return (
     <p class="step-facts muted">
@@ -134,19 +154,12 @@ function StepFacts({ step }: { step: Step }): JSX.Element {
   );
 }
 
-function Rerun({ rerun }: { rerun: NonNullable<Step['rerun']> }): JSX.Element {
+function RerunNotice({ rerun }: { rerun: NonNullable<Step['rerun']> }): JSX.Element {
   const exit = rerun.exitCode === undefined ? '' : ` (exit code ${rerun.exitCode})`;
-  const says = {
-    same: 'Run again, it gave the same.',
-    differs: `Run again, it gave something else${exit}.`,
-    'not-run': 'It was not run again.',
-  };
   return (
-    <>
-      <Callout tone={rerun.result === 'same' ? 'info' : 'flaky'}>
-        {says[rerun.result]} {showControls(rerun.reason ?? '')}
-      </Callout>
-      <TextFold title="Output when run again" text={rerun.output} open={rerun.result === 'differs'} />
-    </>
+    <Callout tone="flaky">
+      {rerun.result === 'differs' ? `Run again, it gave something else${exit}.` : 'It was not run again.'}{' '}
+      {showControls(rerun.reason ?? '')}
+    </Callout>
   );
 }

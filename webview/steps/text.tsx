@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import { ansiReader, showControls, withoutColours, type AnsiSpan } from '../../src/model/ansi.ts';
 import { byteSize } from '../../src/model/text-page.ts';
 import { headOf, type Text } from '../../src/model/text.ts';
 import { ActionButton, Callout } from './parts.tsx';
 import { useLoaded, useSource } from './source.ts';
+import { useSeen } from './use-seen.ts';
 
 const LINES_IN_A_BLOCK = 50;
 
@@ -57,16 +58,7 @@ function inBlocks(text: string): Block[] {
 
 /** Its text is there from the start, to be found and copied. Its colours come when it nears the screen. */
 function LaterBlock({ block }: { block: Block }): JSX.Element {
-  const element = useRef<HTMLElement>(null);
-  const [near, setNear] = useState(false);
-  useEffect(() => {
-    const observer = new IntersectionObserver(
-      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
-      { scrollMargin: '200px' } as IntersectionObserverInit,
-    );
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
+  const [element, near] = useSeen();
   return (
     <span class="text-block later" ref={element}>
       {near ? block.spans().map(Span) : showControls(withoutColours(block.text))}
@@ -97,7 +89,12 @@ export function LongText({ text, prose }: { text: Text; prose?: boolean }): JSX.
 
 function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boolean }): JSX.Element {
   const source = useSource();
+  const box = useRef<HTMLDivElement>(null);
   const [offset, setOffset] = useState<number>();
+  const turnTo = (next: number): void => {
+    setOffset(next);
+    box.current?.scrollIntoView({ block: 'start' });
+  };
   const first = source.firstPages?.[text.blob];
   const known = offset === undefined ? first : undefined;
   const loaded = useLoaded(() => (known ? undefined : source.text?.(text.blob, offset)), [source, offset], {
@@ -107,7 +104,7 @@ function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boole
   const { start, end, size } = page ?? { start: 0, end: text.head.length, size: text.bytes };
   const length = Math.max(end - start, 65_536);
   return (
-    <div data-complete={!!page}>
+    <div ref={box} data-complete={!!page}>
       {error && <Callout tone="fail">{error}</Callout>}
       {(page || !source.text) && end - start < size && (
         <div class="pager">
@@ -119,10 +116,10 @@ function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boole
               <ActionButton
                 label="Earlier"
                 disabled={start === 0}
-                onClick={() => setOffset(Math.max(0, start - length))}
+                onClick={() => turnTo(Math.max(0, start - length))}
               />
-              <ActionButton label="Later" disabled={end === size} onClick={() => setOffset(end)} />
-              <ActionButton label="End" disabled={end === size} onClick={() => setOffset(Math.max(0, size - length))} />
+              <ActionButton label="Later" disabled={end === size} onClick={() => turnTo(end)} />
+              <ActionButton label="End" disabled={end === size} onClick={() => turnTo(Math.max(0, size - length))} />
             </>
           )}
           {source.openText && (

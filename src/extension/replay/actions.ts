@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { sandboxKeptBy } from '../../model/attempt.ts';
 import { SOLUTION } from '../../model/comparison.ts';
 import { badInput } from '../../model/errors.ts';
 import { plural } from '../../model/text.ts';
@@ -25,8 +26,10 @@ export async function forkHere(services: Services, journal: Journal, step: numbe
 
 export async function gradeThisStep(services: Services, journal: Journal, step: number): Promise<void> {
   const task = await services.tasks.loadFor(journal.header);
-  const { verdict } = await services.withContext(`Grading step ${step}`, (context) =>
-    gradeStep(context, task, journal, step),
+  const { verdict } = await services.withContext(
+    `Grading step ${step}`,
+    (context) => gradeStep(context, task, journal, step),
+    { sandbox: sandboxKeptBy(journal.header) },
   );
   void vscode.window.showInformationMessage(`The files after step ${step}: ${verdict}.`);
 }
@@ -56,7 +59,9 @@ export async function bisectAttempt(services: Services, id: string): Promise<voi
     }),
   );
   await vscode.commands.executeCommand('taskReplay.openReplay', journal.id);
-  const result = await services.withContext('Bisecting', (context) => bisect(context, task, journal, mode));
+  const result = await services.withContext('Bisecting', (context) => bisect(context, task, journal, mode), {
+    sandbox: sandboxKeptBy(journal.header),
+  });
   void vscode.window.showInformationMessage(plainText(bisectionSummary(result)));
 }
 

@@ -1,4 +1,7 @@
 import type * as vscode from 'vscode';
+import { sandboxKeptBy, type AttemptHeader } from '../../model/attempt.ts';
+import { replayTitle } from '../../model/replay-wording.ts';
+import { rerunOf } from '../../model/rerun.ts';
 import { askerOf, type Destination } from '../../model/replay.ts';
 import { AttemptReplay } from '../../replay/attempt-replay.ts';
 import type { Services } from '../services/services.ts';
@@ -6,6 +9,12 @@ import { connectView } from './connect.ts';
 import { additionsFor } from './registry.ts';
 
 const TITLE_CHARACTERS = 32;
+
+function tabTitle(header: AttemptHeader): string {
+  const name = replayTitle(header);
+  const short = name.length > TITLE_CHARACTERS ? `${name.slice(0, TITLE_CHARACTERS)}…` : name;
+  return `${rerunOf(header) ? 'Re-run' : 'Replay'}: ${short}`;
+}
 
 export async function attachAttempt(
   services: Services,
@@ -19,12 +28,11 @@ export async function attachAttempt(
     {
       store,
       task: (header) => services.tasks.loadFor(header),
-      withContext: (title, run) => services.withContext(title, run),
+      withContext: (title, run) => services.withContext(title, run, { sandbox: sandboxKeptBy(journal.header) }),
     },
     journal,
   );
-  const name = journal.header.task?.title ?? journal.header.taskId ?? id;
-  panel.title = `Replay: ${name.length > TITLE_CHARACTERS ? `${name.slice(0, TITLE_CHARACTERS)}…` : name}`;
+  panel.title = tabTitle(journal.header);
 
   // A hidden tab has no page, so a destination waits for the next one.
   let [ready, waiting]: [boolean, Destination?] = [false];
@@ -37,7 +45,11 @@ export async function attachAttempt(
     key: id,
     ask: askerOf({
       ...replay.answerers,
-      additions: () => additionsFor(journal),
+      additions() {
+        // Asked again once an import has been linked to its task.
+        panel.title = tabTitle(journal.header);
+        return additionsFor(journal);
+      },
     }),
     onIntent: async (intent) => (await import('./intents.ts')).carryOut(services, replay, intent),
     onReady() {

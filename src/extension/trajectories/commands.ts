@@ -1,14 +1,12 @@
 import * as vscode from 'vscode';
 import { linkToTask } from '../../attempt/import-link.ts';
-import type { AttemptSummary } from '../../model/attempt.ts';
 import { describeImport, type ImportResult } from '../../model/import-report.ts';
-import { describeRerun } from '../../model/rerun.ts';
+import { canRerun, describeRerun } from '../../model/rerun.ts';
 import { exportAs } from '../replay/export.ts';
 import { plainText } from '../services/dialogs.ts';
 import { pickAttempt, picked, pickTask, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 
-const isImported = ({ header }: AttemptSummary): boolean => header.source !== undefined && !header.snapshot;
 const openReplay = (id: string): Thenable<unknown> => vscode.commands.executeCommand('taskReplay.openReplay', id);
 
 export async function importFiles(services: Services, clicked?: vscode.Uri, selected?: vscode.Uri[]): Promise<void> {
@@ -58,14 +56,14 @@ async function report(services: Services, result: ImportResult): Promise<void> {
 }
 
 export async function link(services: Services, argument: AttemptArgument): Promise<void> {
-  const id = await pickAttempt(services, argument, 'Pick an imported attempt', isImported);
+  const id = await pickAttempt(services, argument, 'Pick an imported attempt', canRerun);
   const task = await pickTask(services, undefined, 'Pick the task that it was an attempt at');
   await linkToTask(await services.store(), id, task);
 }
 
 export async function rerunAttempt(services: Services, argument: AttemptArgument): Promise<void> {
   services.requireTrust();
-  const id = await pickAttempt(services, argument, 'Pick an imported attempt to re-run', isImported);
+  const id = await pickAttempt(services, argument, 'Pick an imported attempt to re-run', canRerun);
   const journal = await (await services.store()).attempts.open(id);
   const { tasks } = await services.tasks.list();
   if (!journal.header.task && !tasks.some((task) => task.id === journal.header.taskId)) {
@@ -79,7 +77,9 @@ export async function rerunAttempt(services: Services, argument: AttemptArgument
   const onStart = (started: string): void => void services.guard(() => openReplay(started));
   const outcome = await services.withContext('Re-running', (context) => rerun(context, id, { task, onStart }));
   const show = outcome.patch === 'differs' ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-  void show(plainText(describeRerun(outcome)));
+  void show(plainText(describeRerun(outcome)), 'Bisect').then(
+    (chosen) => chosen && vscode.commands.executeCommand('taskReplay.bisect', outcome.attempt),
+  );
 }
 
 export async function exportAsAtif(services: Services, argument: AttemptArgument): Promise<void> {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AttemptSummary } from '../../model/attempt.ts';
+import { canRerun } from '../../model/rerun.ts';
 import { addReplayAction } from '../replay/registry.ts';
 import type { AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
@@ -9,15 +9,14 @@ export function register(services: Services): void {
   services.command('import', async (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
     (await commands()).importFiles(services, clicked, selected),
   );
-  const when = ({ header }: AttemptSummary): boolean => header.source !== undefined && !header.snapshot;
   const run = (name: string) => (id: string) => vscode.commands.executeCommand(`taskReplay.${name}`, id);
   services.own(
-    addReplayAction({ id: 'rerun', title: 'Re-run', icon: 'debug-restart', when, run: run('rerun') }),
+    addReplayAction({ id: 'rerun', title: 'Re-run', icon: 'debug-restart', when: canRerun, run: run('rerun') }),
     addReplayAction({
       id: 'link',
       title: 'Link to Task',
       icon: 'link',
-      when: (attempt) => when(attempt) && !attempt.header.task,
+      when: (attempt) => canRerun(attempt) && !attempt.header.task,
       run: run('linkToTask'),
     }),
   );

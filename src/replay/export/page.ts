@@ -2,14 +2,14 @@ import { writeFileAtomically } from '../../host/durable-file.ts';
 import { standalonePage } from '../../host/standalone-page.ts';
 import { Grading } from '../../model/grading.ts';
 import { outlineOf } from '../../model/outline.ts';
-import type { ReplayPage } from '../../model/replay.ts';
-import type { Step } from '../../model/step.ts';
+import type { ReplayPage, StepDetail } from '../../model/replay.ts';
 import { cutMiddle, Text, type BlobId } from '../../model/text.ts';
 import type { Store } from '../../store/store.ts';
 import { filesAt } from '../access.ts';
 import { overviewOf } from '../attempt-replay.ts';
 import { CHECKPOINT_GRADING } from '../checkpoint-gradings.ts';
 import { readablePatch } from '../compare.ts';
+import { statedEdit } from '../stated-edit.ts';
 import { imageUrlOf, readRuns } from '../stored-runs.ts';
 import { Shareable, type Exported, type ExportOptions } from './shareable.ts';
 
@@ -84,9 +84,9 @@ async function pageOf(store: Store, share: Shareable): Promise<ReplayPage> {
       : [];
     const changed = snapshot && checkpoint && snapshot !== checkpoint;
     if (changed) patches[index] = parts.fitted(await readablePatch(store, { snapshot, checkpoint }));
-    steps.push(
-      await masked<{ step: Step; graded?: Grading }>({ step, graded: changed ? gradings.get(checkpoint) : undefined }),
-    );
+    const graded = changed ? gradings.get(checkpoint) : undefined;
+    const detail = await masked<StepDetail>({ step, graded });
+    steps.push({ ...detail, statedEdit: statedEdit(detail.step) });
   }
   const { outlines, summary, ...rest } = await overviewOf(journal);
   const cut = parts.full ? ['This page is full: later outputs are cut short, and later pictures are left out.'] : [];
