@@ -7,14 +7,14 @@ import { RUN_VERSION, type LedgerRecord, type ManifestTask, type RunStatus } fro
 import { Ledger, ledgerPath } from '../src/runs/ledger.ts';
 import { Store } from '../src/store/store.ts';
 import { growth } from './growth.ts';
-import { median, race, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { median, timeMs, type Benchmark, type Figure } from './harness.ts';
 import { measuredCommand } from './peak-memory.ts';
 import { plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
-const EACH_WORKER = 5;
+const EACH_WORKER = 4;
 const ATTEMPTS_A_TASK = 5;
 
-/** The ratio, then the run's time and memory. */
+/** The ratios, then the run's time and memory. */
 async function throughput(folder: string, scale: number): Promise<Figure[]> {
   const peers = [await plainPlaywright(join(folder, 'one')), await plainPlaywright(join(folder, 'two'))];
   const gradings = 2 * EACH_WORKER * scale;
@@ -22,20 +22,27 @@ async function throughput(folder: string, scale: number): Promise<Figure[]> {
     for (let round = 0; round < gradings / 2; round++) await plain();
   };
   let peakMb = 0;
-  const run = async (attempts: number): Promise<void> => {
+  const run = async (attempts: number, ...more: string[]): Promise<void> => {
     const flags = ['--baseline=solution', `--attempts=${attempts}`, '--workers=2', '--sandbox=local', '--json'];
-    const ran = await measuredCommand('run', TASK, ...flags, '--store', join(folder, 'store'));
+    const ran = await measuredCommand('run', TASK, ...flags, ...more, '--store', join(folder, 'store'));
     if ((JSON.parse(ran.stdout) as { status: RunStatus }).status.passed !== attempts) throw new Error(ran.stdout);
     peakMb = ran.peakMb;
   };
   await run(1);
-  const { ratio, oursMs, detail } = await race(
-    scale === 1 ? 2 : 1,
-    () => run(gradings),
-    () => Promise.all(peers.map(loop)),
-  );
+  const times: [number[], number[], number[]] = [[], [], []];
+  for (let round = 0; round < (scale === 1 ? 2 : 1); round++) {
+    times[0].push(await timeMs(() => run(gradings, '--no-evidence')));
+    times[1].push(await timeMs(() => Promise.all(peers.map(loop))));
+    times[2].push(await timeMs(() => run(gradings)));
+  }
+  const [bareMs, peerMs, oursMs] = [median(times[0]), median(times[1]), median(times[2])];
+  const ratio = (name: string, ms: number): Figure => {
+    const detail = `${gradings} gradings: ${ms.toFixed(0)} ms against ${peerMs.toFixed(0)} ms`;
+    return { name, measured: peerMs / ms, unit: 'x', goal: { atLeast: 0.9 }, detail };
+  };
   return [
-    { name: 'throughput of two workers', measured: 1 / ratio, unit: 'x', goal: { atLeast: 0.9 }, detail },
+    ratio('throughput of two workers, with browser states and traces', oursMs),
+    ratio('throughput of two workers, with none, as the peer', bareMs),
     { name: `a run of ${gradings} gradings`, measured: oursMs, unit: 'ms' },
     { name: 'that run, peak memory of its own process', measured: peakMb, unit: 'MB' },
   ];

@@ -76,6 +76,8 @@ export const Pace = z.object({
   /** How often an `error` is tried again. */
   retries: z.number().optional(),
   maxTotalCost: z.number().optional(),
+  /** False keeps no browser states or traces of gradings. */
+  evidence: z.boolean().optional(),
 });
 export type Pace = z.infer<typeof Pace>;
 

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openAgent, type Agent } from '../agent/agent.ts';
+import type { GradingRules } from '../attempt/grade.ts';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import { withCaseModelsOf } from '../cases/run-models.ts';
 import { Diagnoser } from '../diagnose/diagnose.ts';
@@ -72,6 +73,7 @@ class Driver {
       workers: options.workers ?? before?.workers,
       retries: options.retries ?? before?.retries,
       maxTotalCost: options.maxTotalCost ?? before?.maxTotalCost,
+      evidence: options.evidence ?? before?.evidence,
     };
     this.diagnoser = new Diagnoser(context.store);
     this.queue = ledger.unfinished;
@@ -151,9 +153,9 @@ class Driver {
     const progress = (message: string): void => this.context.progress?.(`${slot.task.id}: ${message}`);
     const context = { ...this.context, progress, signal: anySignal(this.signal, capped.signal) };
     const agent = this.agents.get(slot.entry);
-    const keepWarm = !agent && this.queue[this.next]?.task === slot.task;
+    const rules: GradingRules = { ...slot.task.rule, evidence: this.pace.evidence === false ? 'none' : 'full' };
     const onAgent = (attempt: LiveAttempt): void => this.meter(attempt, capped);
-    const work: SlotWork = { context, ledger, slot, agent, onAgent, rules: { ...slot.task.rule, keepWarm } };
+    const work: SlotWork = { context, ledger, slot, agent, onAgent, rules };
     let [task, mendable]: [Task | undefined, boolean] = [undefined, true];
     try {
       task = await loadUnchanged(slot.task);

@@ -16,7 +16,7 @@ test('an agent in Docker that is killed mid-attempt goes on with its files, and 
     return [FIX, SUBMIT, shell('cat page.html')][index] ?? SUBMIT;
   });
   const args = ['run', task.info.path, '--model', 'openai/m', '--base-url', server.baseUrl, '--store', store.folder];
-  const child = spawn(process.execPath, [packageFile('dist', 'cli.js'), ...args], {
+  const child = spawn(process.execPath, [packageFile('dist', 'cli.js'), ...args, '--no-evidence'], {
     env: { ...process.env, ...env },
     stdio: 'ignore',
   });
@@ -26,6 +26,9 @@ test('an agent in Docker that is killed mid-attempt goes on with its files, and 
   const ran = await cli(['run', '--resume', id, '--store', store.folder, '--json'], env);
   expect(ran.json.attempts, ran.stderr).toMatchObject([{ task: 'tiny', verdict: 'pass', earned: 100 }]);
   expect(server.requests[3]!.body.messages.at(-1).content).toContain('<h1>Hello</h1>');
+  const journal = await store.attempts.open(ran.json.attempts[0].id);
+  const { grading } = await journal.step(journal.outlines.findLastIndex(({ verdict }) => verdict));
+  expect([grading?.tests.length, grading?.browser]).toEqual([1, undefined]);
   expect((await Ledger.open(store, id)).images.get('tiny')).toEqual([expect.stringMatching(/^sha256:/)]);
   expect([store.attempts.ids().length, await containersOf(store.id)]).toEqual([1, []]);
 });

@@ -27,7 +27,17 @@ export interface RunFlags extends AgentFlags, Pace, Partial<RepeatRule> {
   sandbox?: SandboxKind;
 }
 
-const FREE_ON_RESUME = ['resume', 'workers', 'retries', 'maxTotalCost', 'store', 'json', 'sandbox', 'allow'];
+const FREE_ON_RESUME = [
+  'resume',
+  'workers',
+  'retries',
+  'maxTotalCost',
+  'evidence',
+  'store',
+  'json',
+  'sandbox',
+  'allow',
+];
 const LISTED_ATTEMPTS = 40;
 
 export async function run(invocation: Invocation, names: string[], flags: RunFlags): Promise<Outcome> {
@@ -35,7 +45,7 @@ export async function run(invocation: Invocation, names: string[], flags: RunFla
   if (flags.resume) {
     const given = Object.entries(flags).filter(([name, value]) => !(name === 'userTool' && value));
     if (names.length > 0 || given.some(([name]) => !FREE_ON_RESUME.includes(name))) {
-      const free = 'Only --workers, --retries and --max-total-cost can change.';
+      const free = 'Only --workers, --retries, --max-total-cost and --evidence can change.';
       throw badInput('usage', `A resumed run keeps the tasks and settings of its manifest. ${free}`);
     }
     const { id, manifest } = await Ledger.open(store, flags.resume);
