@@ -1,3 +1,5 @@
+import { messageOf } from './errors.ts';
+
 /** One finding of `doctor`. */
 export interface Check {
   name: string;
@@ -36,7 +38,7 @@ export async function tried(name: string, look: () => Promise<string>, { optiona
   try {
     return passed(name, await look());
   } catch (error) {
-    return failed(name, '', error instanceof Error ? error.message : String(error), { optional });
+    return failed(name, '', messageOf(error), { optional });
   }
 }
 

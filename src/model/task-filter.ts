@@ -39,7 +39,7 @@ export function matcherOf(filter: TaskFilter): (task: TaskInfo, verdict: Verdict
     words.every((word) => matchesWord(task, word));
 }
 
-function bandOf(price: number | undefined): PriceBand {
+export function bandOf(price: number | undefined): PriceBand {
   const band = Object.entries(PRICE_BANDS).find(([, [, end]]) => price !== undefined && price < end);
   return (band?.[0] ?? 'No price') as PriceBand;
 }

@@ -1,18 +1,16 @@
 import { spreadOf } from '../model/cases.ts';
 import type { CaseScores, Group, ReportEntry, ReportTask, Total } from '../model/report.ts';
 import type { AttemptResult } from '../model/run.ts';
-import { PRICE_BANDS } from '../model/task-filter.ts';
+import { bandOf, PRICE_BANDS } from '../model/task-filter.ts';
 import { passAtOf, pricedTallies, scoreOf, type Tally } from './score.ts';
 import { mean, passAtK, sum } from './statistics.ts';
 
 const KINDS = { fix: 'Fix', choice: 'Manager' };
-const BANDS = Object.entries(PRICE_BANDS);
-const ORDER = [...BANDS.map(([name]) => name), 'No price', 'On or before the cutoff', 'After the cutoff', 'No date'];
+const ORDER = [...Object.keys(PRICE_BANDS), 'No price', 'On or before the cutoff', 'After the cutoff', 'No date'];
 const idsOf = (tallies: Tally[]): string[] => tallies.map(({ id }) => id);
 
 function namesOf(task: ReportTask, cutoff: string | undefined): Record<Group['by'], string[]> {
   const { kind, price, tags, repository, date } = task;
-  const band = price === undefined ? undefined : BANDS.find(([, [from, to]]) => price >= from && price < to)?.[0];
   const era = !date
     ? 'No date'
     : date.slice(0, cutoff?.length) <= (cutoff ?? '')
@@ -20,7 +18,7 @@ function namesOf(task: ReportTask, cutoff: string | undefined): Record<Group['by
       : 'After the cutoff';
   return {
     Kind: [KINDS[kind]],
-    Price: [band ?? 'No price'],
+    Price: [bandOf(price)],
     Tag: [...new Set(tags)],
     Repository: repository ? [repository] : [],
     Date: cutoff ? [era] : [],
