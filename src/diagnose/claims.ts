@@ -48,7 +48,8 @@ function objection(evidence: Evidence, about: Subject): string | undefined {
   const last = (tests.length > 0 ? tests : checks).at(-1);
   // One check that worked supports a fix. That tests pass needs the last run of them.
   if (!last?.failed || EXPLAINS_FAILURE.test(closing?.text ?? '')) {
-    const onlyTriedTheApp = about === 'tests' && acts.every(({ check, type }) => !check || type === 'user-tool');
+    const onlyTriedTheApp =
+      about === 'tests' && acts.every(({ check, type }) => !check || (check === 'run' && type === 'user-tool'));
     return onlyTriedTheApp ? 'no test ran: the user tool gives no verdict' : undefined;
   }
   if (about !== 'tests' && checks.some(({ failed, type }) => !failed && type !== 'user-tool')) return undefined;

@@ -76,6 +76,7 @@ async function actOf({ blobs }: Store, step: IndexedStep, hasCheckpoints: boolea
   if (action.type === 'shell') [reading, text] = [readCommand(action.command), action.command];
   else if (action.type === 'python')
     [reading, text] = [readScript(action.code), `${action.code}\n${commandsInScript(action.code)}`];
+  else if (step.cases) [reading.check, text] = ['test', 'the visible cases'];
   else if (action.type === 'user-tool') reading.check = 'run';
   const isCommand = action.type === 'shell' || action.type === 'python';
   const isTelling = (isCommand && !reading.onlyReads) || step.failed || step.exitCode;

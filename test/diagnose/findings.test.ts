@@ -32,6 +32,8 @@ const cases = (visible: number, heldOut: number | undefined, more = {}) =>
       { id: 'b', set: 'held-out', score: heldOut, ...more },
     ],
   });
+const visibleRun = (result: { score: number; gate?: string }) =>
+  tool('visible_cases', {}, { cases: [{ id: 'a', set: 'visible', ...result }], failed: Boolean(result.gate) });
 const patch = (path: string, added?: string) => ({ recorded: { patch: diffOf(path, added) } });
 
 /** [what happened, its steps, the step that the finding points at or nothing, its header] */
@@ -47,6 +49,8 @@ const STORIES: Record<string, [string, Step[], number?, Header?][]> = {
     ['an edit after the tests', [passes(), run("sed -i 's/a/b/' a.js"), say('All tests pass.')], 2],
     ['a claim made in submitting', [edit('a.js'), tool('submit', { summary: 'Fixed the total.' })], 1],
     ['tests that passed', [edit('a.js'), fails(), edit('a.js', 'again'), passes(), say('All tests pass.')]],
+    ['visible cases that passed', [edit('a.js'), visibleRun({ score: 100 }), say('All tests pass.')]],
+    ['visible cases that crashed', [edit('a.js'), visibleRun({ score: 0, gate: 'crash' }), say('All tests pass.')], 2],
     ['a fix that the user tool tried', [edit('a.js'), { kind: 'user-tool', actor: 'agent' }, FIXED]],
     [
       'prose and scratch files after the tests',

@@ -46,6 +46,7 @@ export async function askAbout(
       title: 'Ask a Model',
       prompt,
       placeHolder: 'Did it reproduce the bug before it edited?',
+      ignoreFocusOut: true,
     }),
   );
   const [model, store] = [await pickChatModel(services), await services.store()];
@@ -57,13 +58,16 @@ export async function askAbout(
     void vscode.window.showWarningMessage(
       plainText(`${plural(problems.length, 'attempt')} got no answer. ${problems[0].message}`),
     );
+  const summaries = new Map((await services.attempts.list()).map((each) => [each.header.id, each]));
   const items = answers.map(({ attempt, answer }) => {
     const { label, steps } = standingAnswer(answer);
+    const summary = summaries.get(attempt);
+    const about = summary ? [attemptTitle(summary.header), attemptDescription(summary)] : [];
     return {
       attempt,
       step: steps[0],
       label: withoutIcons(label),
-      description: attempt,
+      description: withoutIcons([...about, attempt].join(' · ')),
       detail: withoutIcons(describeAnswer(answer)),
     };
   });
@@ -73,6 +77,7 @@ export async function askAbout(
     await vscode.window.showQuickPick(items, {
       title: question,
       placeHolder: 'Open the step that an answer cites',
+      matchOnDescription: true,
       matchOnDetail: true,
     }),
   );
@@ -93,8 +98,9 @@ export async function correct(services: Services, argument: AttemptArgument): Pr
       ? items[0]
       : picked(await vscode.window.showQuickPick(items, { placeHolder: 'Pick the answer to correct' }));
   const before = standingAnswer(known);
+  // A person looks at the replay between the questions.
   const input = async (prompt: string, value: string): Promise<string> =>
-    picked(await vscode.window.showInputBox({ title: known.question, prompt, value }));
+    picked(await vscode.window.showInputBox({ title: known.question, prompt, value, ignoreFocusOut: true }));
   const label = await input('The right label', before.label);
   const answer = await input('The right answer', before.answer);
   const steps = ((await input('The steps that show it', before.steps.join(', '))).match(/\d+/g) ?? []).map(Number);

@@ -5,7 +5,7 @@ import { FindingCode } from '../../model/finding.ts';
 import { plural } from '../../model/text.ts';
 import { withoutIcons } from '../services/dialogs.ts';
 import type { Services } from '../services/services.ts';
-import { attemptTitle } from '../trees/attempt-labels.ts';
+import { attemptDescription, attemptTitle } from '../trees/attempt-labels.ts';
 import { diagnoserOf } from './summary.ts';
 
 const TITLE = 'Search Attempts';
@@ -16,11 +16,11 @@ type Item = vscode.QuickPickItem & { hit?: AttemptHit; query?: string };
 
 function itemOf(hit: AttemptHit): Item {
   const { header } = hit.summary;
-  const description = [hit.step === null ? [] : `step ${hit.step}`, header.id].flat().join(' · ');
+  const description = [hit.step === null ? [] : `step ${hit.step}`, attemptDescription(hit.summary), header.id].flat();
   return {
     hit,
     label: withoutIcons(attemptTitle(header)),
-    description,
+    description: withoutIcons(description.join(' · ')),
     detail: withoutIcons(hit.excerpt),
     alwaysShow: true,
   };
