@@ -69,6 +69,10 @@ export function objectionsOf({ clarity = 0, fairness = 0, problem, equallyGood }
 
 export const rejects = (form: PartForm): boolean => objectionsOf(form).length > 0;
 
+export function opinionOf(form: PartForm): string {
+  return rejects(form) ? `rejects: ${objectionsOf(form).join('; ')}` : 'accepts';
+}
+
 export function reviewerLabel({ reviewer, model }: Reviewer): string {
   if (!model) return reviewer;
   return reviewer === model ? `${model} (model-labelled)` : `${reviewer} (model-labelled, ${model})`;

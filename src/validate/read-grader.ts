@@ -1,6 +1,7 @@
 import type { Finding } from '../model/validation.ts';
 import { codeIn, LONGEST_LINE, stringsIn } from './code-lines.ts';
 import { finding, quoted } from './finding.ts';
+import { secretsIn } from './grader-secrets.ts';
 import type { PatchedFile } from './patch-lines.ts';
 import { reachableLines } from './python-reach.ts';
 
@@ -22,10 +23,6 @@ interface GraderLine {
 const SLEEP =
   /\b(waitForTimeout|wait_for_timeout|(time|asyncio)\.sleep)\(|(?<![.\w])sleep(\(| )\s*\d|setTimeout\(\s*(resolve|res|r|done)\s*,\s*[1-9]/;
 const POLLING_LOOP = /^\s*((while|until)\b|do \{)|^\s*for\b.*(\b|_)(re)?(tr(y|ies)|attempts?)(\b|_)/;
-const NAMED_SECRET =
-  /(\w*(?:passw(?:or)?d|secret|token|api_?key|_pwd|_pass)(?:_[a-z\d]\d?|\d{1,2})?\b)["']?\s*(?::\s*\w+\s*)?[=:]\s*(?:os\.(?:getenv|environ\.get)\([^,()]*,\s*|process\.env\.\w+\s*(?:\?\?|\|\|)\s*)?f?["']([^"'\s{}<>$]{8,}|(?:[a-z]{4} ){3}[a-z]{4})["']/i;
-const KEY_SHAPE =
-  /\b(sk-[\w-]{20,}|gh[pousr]_\w{30,}|AKIA[0-9A-Z]{16}|xox[abp]-[\w-]{20,}|AIza[\w-]{35})|-----BEGIN [A-Z ]*PRIVATE KEY|:\/\/[^\s/:@"']+:[^\s/@"'{$]{4,}@|\.login\(\s*["'][^"']+["']\s*,\s*["'][^"']{6,}["']/;
 const FETCHED_URL =
   /\b(?:goto|fetch|urlopen|(?:requests?|httpx|axios)\.(?:get|post|put|delete))\(\s*f?["'`]https?:\/\/([\w.-]+)|\b(?:curl|wget)\b.*?https?:\/\/([\w.-]+)/;
 const LOCAL_HOST = /^(localhost|127\.|0\.0\.0\.0|dev\.new\.expensify\.com$)|\.(test|localhost|invalid|example)$/;
@@ -56,11 +53,11 @@ export function graderWarnings(files: GraderFile[]): Finding[] {
   for (const { code, runs, polls, location } of linesOf(files)) {
     const warn = (kind: Finding['code'], message: string): number =>
       findings.push(finding(kind, message, { warning: true, location }, [location.name, location.line]));
-    const secretName = NAMED_SECRET.exec(code)?.[1];
-    if (secretName || KEY_SHAPE.test(code))
+    const [secret] = secretsIn(code);
+    if (secret)
       warn(
         'secret',
-        `${secretName ?? 'This line'} seems to hold a secret. Revoke it if it is real, and use a made-up one.`,
+        `${secret.name ?? 'This line'} seems to hold a secret. Revoke it if it is real, and use a made-up one.`,
       );
     if (!runs) continue;
     if (!polls && SLEEP.test(code))

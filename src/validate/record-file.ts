@@ -1,7 +1,8 @@
+import { parse, type ParseError } from 'jsonc-parser';
 import type { z } from 'zod';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { readTextFile } from '../host/text-file.ts';
-import { badInput, messageOf } from '../model/errors.ts';
+import { badInput } from '../model/errors.ts';
 
 const LIMIT_BYTES = 2 ** 20;
 
@@ -13,18 +14,27 @@ export interface RecordKind<T> {
 }
 
 export async function readRecord<T>(path: string, { name, version, schema }: RecordKind<T>): Promise<T> {
-  const text = await readTextFile(path, LIMIT_BYTES);
-  let json: { formatVersion?: unknown } | null;
-  try {
-    json = JSON.parse(text) as typeof json;
-  } catch (error) {
-    const cause = /^<{7}/m.test(text) ? 'has a merge conflict' : `is not valid JSON (${messageOf(error)})`;
-    throw badInput(`bad-${name}`, `${path} ${cause}. Mend it, or delete it.`, error);
-  }
+  const json = fieldsOf(await readTextFile(path, LIMIT_BYTES));
+  if (typeof json === 'string') throw badInput(`bad-${name}`, `${path} ${json}. Mend it, or delete it.`);
   refuseNewer(json, version, path);
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   throw badInput(`bad-${name}`, `${path} is not a ${name}: ${faultsOf(parsed.error)}. Mend it, or delete it.`);
+}
+
+/** Or what is wrong with the text. Comments and trailing commas are forgiven, and null is as good as left out. */
+function fieldsOf(text: string): Record<string, unknown> | string {
+  if (text.trim() === '') return 'is empty';
+  if (/^<{7}/m.test(text)) return 'has a merge conflict';
+  const errors: ParseError[] = [];
+  try {
+    const json: unknown = parse(text, errors, { allowTrailingComma: true });
+    if (errors[0]) return `is not valid JSON at line ${text.slice(0, errors[0].offset).split('\n').length}`;
+    if (typeof json !== 'object' || !json || Array.isArray(json)) return 'must hold one JSON object';
+    return Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null));
+  } catch {
+    return 'is nested too deeply';
+  }
 }
 
 export async function writeRecord<T>(path: string, { name }: RecordKind<T>, record: T): Promise<void> {

@@ -3,13 +3,12 @@ import { alignRuns } from '../model/align-runs.ts';
 import type { BrowserAction, BrowserRun } from '../model/browser.ts';
 import type { TestResult } from '../model/grading.ts';
 import type { ComparedRun, Evidence } from '../model/review-view.ts';
-import { MASK, SecretMasker } from '../model/secrets.ts';
 import { changesInContext } from '../model/state-diff.ts';
 import { cutMiddle } from '../model/text.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf, patchOf } from '../store/whole-step.ts';
-import { graderWarnings } from './read-grader.ts';
+import { withoutSecrets } from './grader-secrets.ts';
 import { healthOf, readValidation } from './results.ts';
 
 const SHOWN_CHARACTERS = 300_000;
@@ -37,33 +36,22 @@ export async function evidenceOf(store: Store, task: Task, taskHash: string): Pr
     [validation?.unfixed, validation?.fixed].map(async (id) => (id ? store.attempts.open(id) : undefined)),
   );
   const solution = (await task.hidden.solutionText?.()) ?? (fixed && (await patchOf(store, fixed.summary)).toString());
+  const grader = await task.hidden.grader();
+  const runs = compared(await sideOf(store, unfixed), await sideOf(store, fixed));
+  // Reviews are done on shared screens, and real graders hold real passwords.
+  const masked = withoutSecrets({ grader, runs }, grader);
   return {
     solution: solution && cutMiddle(solution, SHOWN_CHARACTERS),
-    grader: (await task.hidden.grader()).map((file) => ({
-      name: file.name,
-      text: cutMiddle(withoutSecrets(file), SHOWN_CHARACTERS),
-      onHost: file.path !== undefined,
+    grader: masked.grader.map(({ name, text, path }) => ({
+      name,
+      text: cutMiddle(text, SHOWN_CHARACTERS),
+      onHost: path !== undefined,
     })),
     answer: task.hidden.answer,
     validation,
     health: validation && (await healthOf(validation, taskHash)),
-    runs: compared(await sideOf(store, unfixed), await sideOf(store, fixed)),
+    runs: masked.runs,
   };
-}
-
-/** Reviews are done on shared screens, and real graders hold real passwords. */
-function withoutSecrets(file: { name: string; text: string }): string {
-  const secret = new Set(
-    graderWarnings([file]).flatMap(({ code, location }) => (code === 'secret' ? location?.line : [])),
-  );
-  const lines = file.text
-    .split(/\r?\n/)
-    .map((line, at) => (secret.has(at + 1) ? line.replace(/(["'`])(.*?)\1(\s*:)?/g, maskedValue) : line));
-  return new SecretMasker().mask(lines.join('\n'), { shapesOnly: true });
-}
-
-function maskedValue(whole: string, quote: string, _text: string, isKey?: string): string {
-  return isKey ? whole : quote + MASK + quote;
 }
 
 async function sideOf(store: Store, journal: Journal | undefined): Promise<Side> {

@@ -57,7 +57,8 @@ export async function readReviews(task: NamedTask): Promise<{ reviews: Review[];
           `${path} is a review of ${review.task}, not of ${task.id}. Move it, or delete it.`,
         );
       const key = reviewerKey(review);
-      if (review.time >= (latest.get(key)?.time ?? '')) latest.set(key, review);
+      const isOlder = Date.parse(review.time) < Date.parse(latest.get(key)?.time ?? '');
+      if (!isOlder) latest.set(key, review);
     } catch (error) {
       problems.push({ path, message: messageOf(error) });
     }

@@ -8,8 +8,9 @@ import type { Checkpoint } from '../model/text.ts';
 import { FindingCode, VALIDATION_VERSION, type Finding, type Level, type Validation } from '../model/validation.ts';
 import type { Store } from '../store/store.ts';
 import { finding } from './finding.ts';
+import { withoutSecrets } from './grader-secrets.ts';
 import { patchedFiles } from './patch-lines.ts';
-import { graderWarnings, unfairNames } from './read-grader.ts';
+import { graderWarnings, unfairNames, type GraderFile } from './read-grader.ts';
 import { choiceFindings, textLeaks } from './read-leaks.ts';
 import { keptHashOf } from './review-folder.ts';
 import { runChecks } from './run-checks.ts';
@@ -58,11 +59,13 @@ export async function validate(shared: Shared, info: TaskInfo, thoroughness: Tho
   };
   // No sandbox at all stops the queue, and is not this task's fault.
   const context = level !== 'read' && isGraded(info) ? await shared.openContext() : undefined;
+  let grader: GraderFile[] = [];
   try {
     const task = await loadTask(info);
     [result.taskHash, result.keptHash] = [(await task.hashes()).task, await keptHashOf(info)];
     if (info.kind === 'choice') return { ...result, findings: choiceFindings(task) };
-    const names = await readChecks(task, result);
+    grader = await task.hidden.grader();
+    const names = await readChecks(task, grader, result);
     let trials: Trials | undefined;
     try {
       trials = context && (await prepare(shared, context, task, fresh));
@@ -81,7 +84,8 @@ export async function validate(shared: Shared, info: TaskInfo, thoroughness: Tho
     if (isMachineFault(codeOf(error))) throw error;
     result.findings.push(finding('grader-error', `The task cannot be graded: ${messageOf(error)}`, {}, ''));
   }
-  return { ...result, findings: result.findings.map((each) => withReplay(each, result)).toSorted(worstFirst) };
+  const findings = result.findings.map((each) => withReplay(each, result)).toSorted(worstFirst);
+  return withoutSecrets({ ...result, findings }, grader);
 }
 
 function leaveOut(result: Validation, checks: string[], reason: string, byLevel?: true): void {
@@ -97,8 +101,12 @@ function prepare({ preparing, limit }: Shared, context: TaskContext, task: Task,
 }
 
 /** Adds what reading finds, and gives the names that are unfair unless the snapshot already has them. */
-async function readChecks(task: Task, result: Validation): Promise<ReturnType<typeof unfairNames>> {
-  const [grader, solution] = [await task.hidden.grader(), patchedFiles((await task.hidden.solutionText?.()) ?? '')];
+async function readChecks(
+  task: Task,
+  grader: GraderFile[],
+  result: Validation,
+): Promise<ReturnType<typeof unfairNames>> {
+  const solution = patchedFiles((await task.hidden.solutionText?.()) ?? '');
   if (grader.length === 0)
     leaveOut(result, ['secret'], "The grader's text is not on this machine, so it was not read.");
   const issue = `${task.info.title}\n${task.issue.markdown}`;

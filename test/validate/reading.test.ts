@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { FileEntry } from '../../src/model/files.ts';
 import { NO_FILES } from '../../src/store/checkpoints.ts';
+import { withoutSecrets } from '../../src/validate/grader-secrets.ts';
 import { mutationsOf } from '../../src/validate/mutations.ts';
 import { patchedFiles } from '../../src/validate/patch-lines.ts';
 import { graderWarnings, unfairNames } from '../../src/validate/read-grader.ts';
@@ -45,6 +46,20 @@ test.each([
 ])('a sleep that only paces a loop of tries is not fixed: %s', (loop, lines) => {
   const text = `def test_it():\n  ${loop}\n\n    time.sleep(1)\n  time.sleep(1)`;
   expect(graderWarnings([{ name: 'test.py', text }]).map(({ location }) => location?.line)).toEqual(lines);
+});
+
+test("a grader's secret is masked wherever it shows, and no field of our own is", () => {
+  const text = `const user = { name: 'somebody', password: 'solution' };\nimap.login("me", "hunter2hunter2")`;
+  const shown = {
+    code: 'solution-fails',
+    text,
+    runs: [{ description: 'type "solution"', failure: 'hunter2hunter2?' }],
+  };
+  expect(withoutSecrets(shown, [{ text }])).toEqual({
+    code: 'solution-fails',
+    text: `const user = { name: 'somebody', password: '[masked]' };\nimap.login("me", "[masked]")`,
+    runs: [{ description: 'type "[masked]"', failure: '[masked]?' }],
+  });
 });
 
 test('a helper that no test calls needs no network', () => {

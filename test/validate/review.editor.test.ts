@@ -96,7 +96,7 @@ test('a finding is dismissed and counts again, and a proposal is marked as just 
   await page.getByText('Just as good').click();
   await keys('000s');
   await see(page.getByText('1 accepted, 1 rejected')).toBeVisible();
-  await see(page.getByText('tester: just as good: proposal 1')).toBeVisible();
+  await see(page.getByText('tester rejects: just as good: proposal 1')).toBeVisible();
 });
 
 test("others' reviews arrive from disk, the rule decides what is exported, and a change makes all stale", async () => {

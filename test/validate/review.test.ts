@@ -37,7 +37,7 @@ test('reviews are exported, labelled, and go stale with the task', async () => {
   const { root, task, store } = await placed();
   await saveReview(task, { reviewer: 'a' }, { ...good, notes: '=1+1' });
   await saveReview(task, { reviewer: 'a', model: 'm' }, bad);
-  expect(await reviewRejection(task.info)).toMatch(/model-labelled.*unfair tests/);
+  expect(await reviewRejection(task.info)).toMatch(/^1 of 2 reviews.*model-labelled.*unfair tests/);
   await exportAccepted(await summarise(store, [task.info], { models: false }), join(root, 'out', 'accepted.txt'));
   expect((await namedTasks([join(root, 'out', 'accepted.txt')])).tasks).toEqual([task.info]);
   await exportReviews(await summarise(store, [task.info]), join(root, 'all.csv'));
@@ -51,7 +51,12 @@ test('a review saved on Windows reads the same, and one that cannot be read is n
   const { path, review } = await saveReview(task, { reviewer: 'a' }, good);
   await writeFile(path, `\ufeff${JSON.stringify(review, null, 2).replaceAll('\n', '\r\n')}`);
   expect(await readReviews(task.info)).toEqual({ reviews: [review], problems: [] });
+  await writeFile(path, `// Mine\n${JSON.stringify({ ...review, notes: null }).replace(/}$/, ',}')}`);
+  expect(await readReviews(task.info)).toEqual({ reviews: [review], problems: [] });
   for (const [text, message] of [
+    ['', /is empty/],
+    ['{\n"clarity": NaN}', /line 2/],
+    ['['.repeat(500_000), /nested too deeply/],
     ['{"formatVersion": 2}', /newer/],
     ['<<<<<<< HEAD\n', /merge conflict/],
     [JSON.stringify({ ...review, problems: 'x' }), /problems/],
@@ -60,6 +65,15 @@ test('a review saved on Windows reads the same, and one that cannot be read is n
     await expect(saveReview(task, { reviewer: 'a' }, good)).rejects.toThrow(message);
     expect(await readFile(path, 'utf8')).toBe(text);
   }
+});
+
+test("of one reviewer's two files the later counts, in whatever time zone", async () => {
+  const { task } = await placed();
+  const { path, review } = await saveReview(task, { reviewer: 'a' }, good);
+  await writeFile(path, JSON.stringify({ ...review, time: '2025-01-01T12:00:00Z' }));
+  const earlier = { ...review, ...bad, time: '2025-01-01T13:00:00+05:30' };
+  await writeFile(path.replace('.review.json', '2.review.json'), JSON.stringify(earlier));
+  expect((await readReviews(task.info)).reviews).toMatchObject([good]);
 });
 
 test('a blind page holds nothing hidden, and a draft outlives its desk', async () => {

@@ -14,7 +14,7 @@ const HEALTH = {
   sound: { name: 'verified', tone: 'pass', title: 'Sound' },
   unsound: { name: 'bug', tone: 'fail', title: 'Unsound' },
   unchecked: { name: 'unverified', tone: 'info', title: 'Unchecked' },
-  stale: { name: 'history', tone: 'flaky', title: 'Stale: the task has changed since it was validated' },
+  stale: { name: 'history', tone: 'flaky', title: 'Stale: the task has changed' },
   none: { name: 'unverified', tone: 'info', title: 'Not validated' },
 };
 const OPEN_WARNINGS = 3;

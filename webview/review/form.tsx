@@ -7,8 +7,10 @@ import {
   FIX_TIMES,
   FixTime,
   objectionsOf,
+  opinionOf,
   reviewerLabel,
   type PartForm,
+  type Review,
 } from '../../src/model/review.ts';
 import { Button, LinkButton, Notice, TextArea } from '../shared/controls.tsx';
 import { useAct, useKeys } from './editor.ts';
@@ -119,13 +121,9 @@ export function Form({ page, reviewer, form, touched, edit }: Props): VNode {
       />
       <div class="submit">
         <p role="status" class={objections.length > 0 ? 'rejects' : complete ? 'accepts' : ''}>
-          {lacking && !complete
-            ? 'Answer all three questions first.'
-            : objections.length > 0
-              ? `Rejects: ${objections.join('; ').slice(0, 120)}`
-              : complete
-                ? 'Accepts the task'
-                : 'A digit answers the marked question.'}
+          {complete || (objections.length > 0 && !lacking)
+            ? outcome(objections, page)
+            : `${lacking ? 'Answer all three first. ' : ''}${questions[turn()]?.legend} (0 to 3)`}
         </p>
         <Button icon="check" title={`S, or ${MODIFIER}+Enter`} onClick={save}>
           Save and Next (S)
@@ -138,14 +136,24 @@ export function Form({ page, reviewer, form, touched, edit }: Props): VNode {
         </p>
       </div>
       {page.evidence?.others.map((other) => (
-        <div key={reviewerLabel(other)} class="other">
-          <strong>{reviewerLabel(other)}</strong>{' '}
-          {objectionsOf(other).length > 0 ? `rejects: ${objectionsOf(other).join('; ')}` : 'accepts'}
-          <p class="muted">
-            Clarity {other.clarity}, fairness {other.fairness}. {other.notes}
-          </p>
-        </div>
+        <Opinion key={reviewerLabel(other)} review={other} />
       ))}
+    </div>
+  );
+}
+
+function outcome(objections: string[], { evidence }: ReviewPage): string {
+  if (objections.length > 0) return `Rejects: ${objections.join('; ').slice(0, 120)}`;
+  return evidence?.health === 'unsound' ? 'Accepts the task, once its findings are dismissed' : 'Accepts the task';
+}
+
+function Opinion({ review }: { review: Review }): VNode {
+  return (
+    <div class="other">
+      <strong>{reviewerLabel(review)}</strong> {opinionOf(review)}
+      <p class="muted">
+        Clarity {review.clarity}, fairness {review.fairness}. {review.notes}
+      </p>
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Evidence, ReviewPage, ReviewState } from '../../src/model/review-view.ts';
 import type { PartForm } from '../../src/model/review.ts';
 import { dollars, shortTitle } from '../../src/model/wording.ts';
@@ -27,16 +27,23 @@ export function Page({ page, state }: { page: ReviewPage; state: ReviewState }):
     act({ type: 'draft', form: current.current });
   };
   useKeys({ r: evidence ? undefined : () => act({ type: 'reveal' }) });
+  // The arrow keys then scroll. A page that is redrawn in the background must not take the focus.
+  const scroller = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (document.hasFocus()) scroller.current?.focus({ preventScroll: true });
+  }, []);
   return (
     <div class="review-page">
-      <div class="evidence">
+      <div class="evidence" tabIndex={-1} ref={scroller}>
         <header>
           <h1 title={task.title}>{shortTitle(task.title)}</h1>
           <p class="muted">
             {[
               task.price !== undefined && dollars(task.price),
               task.id,
-              blindTry && `your blind try: ${blindTry.replace('-', ' ')}`,
+              blindTry
+                ? `your blind try: ${blindTry.replace('-', ' ')}`
+                : state.blind && evidence && 'already revealed to you',
             ]
               .filter(Boolean)
               .join(' · ')}

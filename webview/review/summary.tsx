@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { agreementText, standingOf, totalsText, type ReviewSummary } from '../../src/model/review-summary.ts';
-import { objectionsOf, reviewerLabel } from '../../src/model/review.ts';
+import { opinionOf, reviewerLabel } from '../../src/model/review.ts';
 import { shortTitle } from '../../src/model/wording.ts';
 import { Badge, Button, Dropdown, LinkButton } from '../shared/controls.tsx';
 import { useAct } from './editor.ts';
@@ -61,7 +61,7 @@ export function Summary({ summary }: { summary: ReviewSummary }): VNode {
                 <td>
                   {task.reviews.map((review) => (
                     <div key={reviewerLabel(review)}>
-                      {reviewerLabel(review)}: {objectionsOf(review).join('; ') || 'accepts'}
+                      {reviewerLabel(review)} {opinionOf(review)}
                     </div>
                   ))}
                   {task.stale.map((review) => (

@@ -1,7 +1,7 @@
 import { taskOf } from '../../attempt/header.ts';
 import { resolveTask } from '../../formats/tasks.ts';
 import { agreementText, standingOf, totalsText } from '../../model/review-summary.ts';
-import { objectionsOf, reviewerLabel, type FixTime, type ReviewForm } from '../../model/review.ts';
+import { opinionOf, reviewerLabel, type FixTime } from '../../model/review.ts';
 import { plural } from '../../model/wording.ts';
 import { namedTasks } from '../../runs/task-list.ts';
 import { dismiss, undismiss } from '../../validate/dismissals.ts';
@@ -24,11 +24,6 @@ interface ReviewFlags {
   byModel?: string;
 }
 
-function opinion(form: ReviewForm): string {
-  const objections = objectionsOf(form);
-  return objections.length ? `rejects: ${objections.join('; ')}` : 'accepts';
-}
-
 export async function review(_invocation: Invocation, argument: string, flags: ReviewFlags): Promise<Outcome> {
   const { fixTime, problem = '', notes = '', equallyGood = [], byModel: model } = flags;
   const by = { reviewer: flags.reviewer ?? model ?? (await defaultReviewer()), model };
@@ -41,7 +36,7 @@ export async function review(_invocation: Invocation, argument: string, flags: R
     equallyGood,
   };
   const saved = await saveReview(await resolveTask(argument), by, form);
-  return { json: saved, text: `${reviewerLabel(by)} ${opinion(form)}\nSaved in ${saved.path}` };
+  return { json: saved, text: `${reviewerLabel(by)} ${opinionOf(form)}\nSaved in ${saved.path}` };
 }
 
 export async function reviews(
@@ -69,7 +64,7 @@ export async function reviews(
     .filter(({ disputed }) => disputed)
     .map((task) => [
       `Disputed: ${task.id}`,
-      ...task.reviews.map((each) => `  ${reviewerLabel(each)} ${opinion(each)}`),
+      ...task.reviews.map((each) => `  ${reviewerLabel(each)} ${opinionOf(each)}`),
     ]);
   const text = [
     ...(rows.length ? [table([['TASK', 'STANDING', 'CLARITY', 'FAIRNESS', 'TIME', 'BY', 'OBJECTIONS'], ...rows])] : []),

@@ -1,14 +1,16 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import type { AttemptHeader } from '../../model/attempt.ts';
 import { codeOf } from '../../model/errors.ts';
 import { plural } from '../../model/wording.ts';
 import { keepPatch } from '../../validate/regrade-keep.ts';
 import { moveText, planRegrade, regrade, regradeText } from '../../validate/regrade.ts';
 import type { KnownAs } from '../../validate/review-folder.ts';
-import { attemptTitle, verdictIcon } from '../trees/attempt-labels.ts';
+import { attempterName, verdictIcon } from '../trees/attempt-labels.ts';
 import { confirm, plainText, withoutIcons } from '../services/dialogs.ts';
 import { pickAttempt, picked, pickTasks, type AttemptArgument, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
+import { openVerdict } from './open-verdict.ts';
 
 export async function regradeTasks(
   services: Services,
@@ -25,11 +27,12 @@ export async function regradeTasks(
     plan.due.length > 0
       ? await services.withContext('Regrading', (context) => regrade(context, plan), { sandbox: plan.sandbox })
       : [];
-  const titles = new Map((await services.attempts.list()).map(({ header }) => [header.id, attemptTitle(header)]));
+  const headers = new Map((await services.attempts.list()).map(({ header }) => [header.id, header]));
+  const whose = (header?: AttemptHeader): string => (header ? `${header.taskId} · ${attempterName(header)} · ` : '');
   const item = (id: string, label: string, why: string): vscode.QuickPickItem & { id?: string } => ({
     id,
     label: withoutIcons(label),
-    description: withoutIcons(`${titles.get(id) ?? ''} · ${id}`),
+    description: withoutIcons(whose(headers.get(id)) + id),
     detail: withoutIcons(why),
   });
   const graded = (moved: boolean): ReturnType<typeof item>[] =>
@@ -53,7 +56,7 @@ export async function regradeTasks(
   while (await vscode.window.showInformationMessage(title, ...(items.length > 0 ? ['Show Verdicts'] : []))) {
     const options = { title, placeHolder: 'Pick an attempt to open its replay', matchOnDescription: true };
     const { id } = picked(await vscode.window.showQuickPick(items, options));
-    await vscode.commands.executeCommand('taskReplay.openReplay', id);
+    if (id) await openVerdict(services, id);
   }
 }
 
@@ -70,7 +73,7 @@ export async function keepAttempt(services: Services, argument: AttemptArgument)
   ];
   const title = withoutIcons(`Keep with ${task.info.id}`);
   const { as } = picked(await vscode.window.showQuickPick(kinds, { title }));
-  const prompt = 'Name the patch file. Adding it to task.json changes the task, so its reviews go stale.';
+  const prompt = 'Name the patch file. Where it is added to a task.json, the reviews of that task go stale.';
   const name = picked(await vscode.window.showInputBox({ title, value: id, prompt }));
   const path = await keepPatch(store, task, summary, { as, name }).catch(async (error: unknown) => {
     if (codeOf(error) !== 'patch-exists') throw error;

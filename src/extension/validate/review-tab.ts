@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { mediaCacheFolder } from '../../attempt/issue-media.ts';
+import type { Task } from '../../formats/task-format.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import { REVIEW_PROTOCOL, type FromReview, type ReviewState } from '../../model/review-view.ts';
 import type { PartForm } from '../../model/review.ts';
@@ -15,6 +16,7 @@ import { picked, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { WebviewHost } from '../webviews/host.ts';
 import type { Panels } from '../webviews/panels.ts';
+import { openVerdict } from './open-verdict.ts';
 import { exportQueue, queueFor, type ReviewQueue } from './review-queue.ts';
 import { keyOf, reviewRule, Standings } from './standings.ts';
 
@@ -145,23 +147,19 @@ export class ReviewTab {
         return desk.reveal(task).then(() => this.draw());
       case 'blind':
         return settings().update('reviewBlind', intent.blind, true);
-      case 'rename': {
-        const prompt = 'The name that your reviews are saved under';
-        return settings().update(
-          'reviewer',
-          picked(await vscode.window.showInputBox({ prompt, value: desk.reviewer })),
-          true,
-        );
-      }
+      case 'rename':
+        return rename(desk.reviewer);
       case 'dismiss':
         await dismiss(task, await readValidation(await services.store(), task), { ...intent, by: desk.reviewer });
         return this.standings.refresh([task]);
       case 'undismiss':
         return undismiss(task, intent.key).then(() => this.standings.refresh([task]));
       case 'replay':
-        return intent.other ? run('compareAttempts', intent.attempt, intent.other) : run('openReplay', intent.attempt);
+        return intent.other
+          ? run('compareAttempts', intent.attempt, intent.other)
+          : openVerdict(services, intent.attempt);
       case 'open-grader':
-        return this.openGrader(task, intent);
+        return openGrader(await services.tasks.load(task), intent);
       case 'download-media':
         return downloadMedia(services, await services.tasks.load(task)).finally(() => this.draw());
       default:
@@ -186,13 +184,16 @@ export class ReviewTab {
       await this.move(this.queue);
     }
   }
+}
 
-  private async openGrader(task: TaskInfo, { name, line }: { name: string; line: number }): Promise<void> {
-    const path = (await (await this.services.tasks.load(task)).hidden.grader()).find(
-      (file) => file.name === name,
-    )?.path;
-    const selection = new vscode.Range(Math.max(0, line - 1), 0, Math.max(0, line - 1), 0);
-    if (path)
-      await vscode.window.showTextDocument(vscode.Uri.file(path), { selection, viewColumn: vscode.ViewColumn.Beside });
-  }
+async function rename(value: string): Promise<void> {
+  const prompt = 'The name that your reviews are saved under';
+  await settings().update('reviewer', picked(await vscode.window.showInputBox({ prompt, value })), true);
+}
+
+async function openGrader({ hidden }: Task, { name, line }: { name: string; line: number }): Promise<void> {
+  const path = (await hidden.grader()).find((file) => file.name === name)?.path;
+  if (!path) return;
+  const selection = new vscode.Range(Math.max(0, line - 1), 0, Math.max(0, line - 1), 0);
+  await vscode.window.showTextDocument(vscode.Uri.file(path), { selection, viewColumn: vscode.ViewColumn.Beside });
 }
