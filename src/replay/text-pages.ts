@@ -9,6 +9,7 @@ import { sieveFor } from './text-sieve.ts';
 /** A search's pages share this much, so that a match across the end of one is whole in the next. */
 const OVERLAP_BYTES = 4096;
 const LEAD_BYTES = 2000;
+const HALF_LINE_CHARACTERS = 1000;
 
 /** Goes through a long text with one page in memory at a time, and gives the pages that may hold the query. */
 async function* likelyPages(blobs: Blobs, blob: BlobId, query: string): AsyncGenerator<TextPage> {
@@ -31,7 +32,16 @@ export async function textPage(
   blob: BlobId,
   { offset, find }: { offset?: number; find?: string },
 ): Promise<TextPage> {
-  return blobs.page(blob, offset ?? (find ? await offsetOf(blobs, blob, find) : 0));
+  return toLineEnd(await blobs.page(blob, offset ?? (find ? await offsetOf(blobs, blob, find) : 0)));
+}
+
+/** Leaves a short half line to the next page, so that no word or colour is cut in two. */
+function toLineEnd(page: TextPage): TextPage {
+  const { text, end, size } = page;
+  const rest = text.slice(text.lastIndexOf('\n') + 1);
+  // The length of a byte that is not UTF-8 is lost in decoding.
+  if (end === size || rest.length > HALF_LINE_CHARACTERS || rest.includes('\ufffd')) return page;
+  return { ...page, text: text.slice(0, text.length - rest.length), end: end - Buffer.byteLength(rest) };
 }
 
 async function offsetOf(blobs: Blobs, blob: BlobId, find: string): Promise<number> {
@@ -50,7 +60,7 @@ export async function firstPages(blobs: Blobs, step: Step): Promise<Record<BlobI
   const pages: Record<BlobId, TextPage> = {};
   for (const text of [step.text, step.reasoning, step.output]) {
     if (typeof text !== 'object') continue;
-    const page = await blobs.page(text.blob).catch(() => undefined);
+    const page = await textPage(blobs, text.blob, {}).catch(() => undefined);
     if (page) pages[text.blob] = page;
   }
   return pages;

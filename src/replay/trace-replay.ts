@@ -12,7 +12,7 @@ export function traceAnswerers(trace: Trace, path: string): Answerers {
   const actions = trace.actions.map((action, index): BrowserAction => ({
     ...action,
     state: '',
-    screenshot: String(index),
+    screenshot: trace.hasScreenshot(index) ? String(index) : undefined,
   }));
   const stepOf = (action?: BrowserAction): Step => ({
     kind: 'tool',

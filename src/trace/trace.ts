@@ -58,6 +58,10 @@ export class Trace {
     return wanted && (await this.pages()).html(wanted);
   }
 
+  hasScreenshot(index: number): boolean {
+    return this.entry(index).pictures.state !== undefined;
+  }
+
   async screenshot(index: number, when: When = 'state'): Promise<Screenshot | undefined> {
     const { pictures, recording } = this.entry(index);
     const file = pictures[when]?.file;

@@ -47,6 +47,19 @@ test('a step comes with the first page of its output, and still comes when that 
   await expect(ask({ ask: 'text', blob: output.blob })).rejects.toThrow('is missing from the store');
 });
 
+test('pages end with a line, and together they are the whole text', async () => {
+  const whole = 'a \x1b[31mréd\x1b[0m line\n'.repeat(8000);
+  const { ask, output } = await withOutput(whole);
+  const texts = [];
+  for (let offset = 0; offset < output.bytes;) {
+    const page = await ask({ ask: 'text', blob: output.blob, offset });
+    texts.push(page.text);
+    offset = page.end;
+  }
+  expect(texts.map((text) => text.slice(-5))).toEqual(['line\n', 'line\n', 'line\n']);
+  expect(texts.join('') === whole).toBe(true);
+});
+
 test('a colour lasts from one block of a text into the next', () => {
   const read = ansiReader();
   read('\x1b[31mone\n');

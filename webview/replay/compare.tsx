@@ -25,6 +25,8 @@ export function Compare({ overview, other }: { overview: Overview; other: string
     [other, locked, overview.summary?.checkpoint],
   );
   const name = other === SOLUTION ? 'The solution' : 'The other attempt';
+  // Two repeats of one patch can differ only in the browser.
+  const pane = place.comparePane ?? (value?.files.every(({ status }) => status === 'same') ? 'browser' : 'patches');
   return (
     <main class="compare">
       <div class="title-line">
@@ -42,13 +44,8 @@ export function Compare({ overview, other }: { overview: Overview; other: string
         <Callout tone="flaky">{warning}</Callout>
       ))}
       {value && (
-        <TabStrip
-          label="Compare"
-          tabs={PANES}
-          selected={place.comparePane ?? 'patches'}
-          onSelect={(comparePane) => move({ comparePane })}
-        >
-          {place.comparePane === 'browser' ? (
+        <TabStrip label="Compare" tabs={PANES} selected={pane} onSelect={(comparePane) => move({ comparePane })}>
+          {pane === 'browser' ? (
             <ComparedRuns key={other} other={other} name={name} />
           ) : (
             <Patches comparison={value} name={name} />

@@ -24,6 +24,7 @@ const editor: Omit<ReplayHost, 'place' | 'keep'> = {
         const { step, compare } = message;
         return onShow({
           compare,
+          comparePane: undefined,
           pair: undefined,
           ...(step !== undefined && { step, action: undefined, pane: 'step' }),
         });

@@ -23,7 +23,9 @@ export function TraceStep({ index }: { index: number }): JSX.Element | null {
   const previous = actions[before];
   return (
     <>
-      <Filmstrip actions={actions} selected={index} onSelect={goTo} first={0} />
+      {actions.some(({ screenshot }) => screenshot) && (
+        <Filmstrip actions={actions} selected={index} onSelect={goTo} first={0} />
+      )}
       {error && <Callout tone="fail">{error}</Callout>}
       <BrowserActionView
         action={action}

@@ -89,11 +89,12 @@ export function LongText({ text, prose }: { text: Text; prose?: boolean }): JSX.
 
 function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boolean }): JSX.Element {
   const source = useSource();
-  const box = useRef<HTMLDivElement>(null);
+  const top = useRef<HTMLDivElement>(null);
   const [offset, setOffset] = useState<number>();
   const turnTo = (next: number): void => {
     setOffset(next);
-    box.current?.scrollIntoView({ block: 'start' });
+    // Any other alignment would also scroll the editor's frame around the view.
+    top.current?.scrollIntoView({ block: 'nearest' });
   };
   const first = source.firstPages?.[text.blob];
   const known = offset === undefined ? first : undefined;
@@ -104,7 +105,8 @@ function PagedText({ text, prose }: { text: Exclude<Text, string>; prose?: boole
   const { start, end, size } = page ?? { start: 0, end: text.head.length, size: text.bytes };
   const length = Math.max(end - start, 65_536);
   return (
-    <div ref={box} data-complete={!!page}>
+    <div data-complete={!!page}>
+      <div ref={top} />
       {error && <Callout tone="fail">{error}</Callout>}
       {(page || !source.text) && end - start < size && (
         <div class="pager">

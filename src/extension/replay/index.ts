@@ -38,6 +38,9 @@ export function register(services: Services): void {
   services.command('exportAttempt', async (attempt: AttemptArgument) =>
     (await import('./export.ts')).exportAttempt(services, await attemptOf(attempt, 'Pick an attempt to export')),
   );
+  services.command('exportAtif', async (attempt: AttemptArgument) =>
+    (await import('./export.ts')).exportAs(services, await attemptOf(attempt, 'Pick an attempt to export'), 'atif'),
+  );
 
   services.own(
     vscode.workspace.registerFileSystemProvider(FILES_SCHEME, new StoredFiles(services), {

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { linkToTask } from '../../attempt/import-link.ts';
 import { describeImport, type ImportResult } from '../../model/import-report.ts';
 import { canRerun, describeRerun } from '../../model/rerun.ts';
-import { exportAs } from '../replay/export.ts';
 import { plainText } from '../services/dialogs.ts';
 import { pickAttempt, picked, pickTask, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
@@ -80,9 +79,4 @@ export async function rerunAttempt(services: Services, argument: AttemptArgument
   void show(plainText(describeRerun(outcome)), 'Bisect').then(
     (chosen) => chosen && vscode.commands.executeCommand('taskReplay.bisect', outcome.attempt),
   );
-}
-
-export async function exportAsAtif(services: Services, argument: AttemptArgument): Promise<void> {
-  const id = await pickAttempt(services, argument, 'Pick an attempt to export');
-  await exportAs(services, id, 'atif');
 }

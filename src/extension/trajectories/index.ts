@@ -23,7 +23,4 @@ export function register(services: Services): void {
   services.command('importFolder', async () => (await commands()).importFolder(services));
   services.command('linkToTask', async (attempt: AttemptArgument) => (await commands()).link(services, attempt));
   services.command('rerun', async (attempt: AttemptArgument) => (await commands()).rerunAttempt(services, attempt));
-  services.command('exportAtif', async (attempt: AttemptArgument) =>
-    (await commands()).exportAsAtif(services, attempt),
-  );
 }
