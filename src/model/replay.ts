@@ -44,6 +44,8 @@ export interface Overview {
   verdicts: Record<Checkpoint, Verdict>;
   /** Changes with each result of Grade This Step or Bisect. Empty while there is none. */
   gradings: string;
+  /** Changes with each answer of a model, and each correction of one. */
+  answers?: string;
   /** The attempt is open, and nobody has looked at its grader. */
   graderHidden: boolean;
 }

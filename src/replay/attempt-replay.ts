@@ -1,6 +1,7 @@
 import { withBuilds } from '../cases/builds.ts';
 import { hashOf } from '../host/hash.ts';
 import { SOLUTION } from '../model/comparison.ts';
+import { ANSWER_TOPIC } from '../model/finding.ts';
 import { isGraderHidden, verdictOnly, withoutGrader } from '../model/hidden.ts';
 import type { Answerers, Baseline, Overview, StepDetail } from '../model/replay.ts';
 import { replayTitle } from '../model/replay-wording.ts';
@@ -34,6 +35,7 @@ export async function overviewOf(journal: Journal, from = 0): Promise<Overview> 
     notes: notesOf(journal),
     verdicts: verdictsOf(await knownGradings(journal)),
     gradings: afterwards.length ? hashOf(afterwards) : '',
+    answers: hashOf([...journal.annotations(ANSWER_TOPIC)]),
     graderHidden: isGraderHidden(summary),
   };
 }

@@ -35,6 +35,7 @@ describe.each(RUNNER_TRACES)('a runner trace, %s', (name) => {
     const trace = await openTrace(fixture(name), noBrowser);
     expect(listed(trace)).toEqual(SHOP.with(9, 'user 1: click #HIDDEN-missing'));
     expect(trace.title).toContain('HIDDEN title');
+    expect(trace.hasScreenshot(5)).toBe(true);
     expect(trace.actions[5]!.console).toContainEqual({ level: 'error', text: 'Cannot save <b>' });
     expect(trace.actions[5]!.requests).toEqual([{ method: 'POST', url: 'http://shop.test/api/save', status: 500 }]);
     expect(trace.actions[9]!.failure).toContain('Timeout 300ms');

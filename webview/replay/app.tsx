@@ -68,6 +68,7 @@ function Loaded({ overview }: { overview: Overview }): JSX.Element {
       summary?.header.ending?.reason,
       summary?.header.task?.id,
       overview.gradings,
+      overview.answers,
       overview.graderHidden,
     ],
     { keep: true },

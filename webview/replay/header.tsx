@@ -96,7 +96,7 @@ function Findings({ overview, findings }: Pick<HeaderProps, 'overview' | 'findin
   );
   const graded = points.filter(({ verdict }) => verdict).length;
   const turns = overview.gradings ? turningPoints(points) : [];
-  const entries: { icon: string; tone: string; text: string; step?: number }[] = [
+  const entries: { icon: string; tone: string; text: string; step?: number; code?: string }[] = [
     ...turns.map((turn) => ({
       icon: turn.passes ? 'pass' : 'error',
       tone: turn.passes ? 'pass' : 'fail',
@@ -112,7 +112,8 @@ function Findings({ overview, findings }: Pick<HeaderProps, 'overview' | 'findin
           },
         ]
       : []),
-    ...findings.map(({ step, message }) => ({
+    ...findings.map(({ code, step, message }) => ({
+      code,
       icon: 'lightbulb',
       tone: 'flaky',
       step,
@@ -127,9 +128,10 @@ function Findings({ overview, findings }: Pick<HeaderProps, 'overview' | 'findin
   if (!entries.length) return null;
   return (
     <ul class="findings" aria-label="Findings" tabIndex={0}>
-      {entries.map(({ icon, tone, text, step }) => (
+      {entries.map(({ icon, tone, text, step, code }) => (
         <li>
           <Glyph name={icon} tone={tone} />
+          {code && <span class="label">{showControls(code)}</span>}
           {step === undefined ? (
             <span>{showControls(text)}</span>
           ) : (
