@@ -5,7 +5,7 @@ import type { Task } from '../formats/task-format.ts';
 import { messageOf } from '../model/errors.ts';
 import type { StepImage } from '../model/step.ts';
 import { plural } from '../model/text.ts';
-import { imageTypeOf } from '../llm/image-type.ts';
+import { imageTypeOf } from '../host/image-type.ts';
 import { framesOf } from './video-frames.ts';
 
 const PICTURES_LIMIT = 20;

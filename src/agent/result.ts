@@ -3,7 +3,7 @@ import type { Step, StepImage } from '../model/step.ts';
 import { cutMiddle } from '../model/text.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf } from '../store/whole-step.ts';
-import { imageTypeOf } from '../llm/image-type.ts';
+import { imageTypeOf } from '../host/image-type.ts';
 
 export const SHOWN_CHARACTERS = 16_000;
 const SCREENSHOTS_A_CALL = 6;

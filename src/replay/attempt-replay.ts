@@ -10,6 +10,7 @@ import type { IndexedStep } from '../model/step.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../model/task.ts';
 import { plural, type BlobId, type Checkpoint } from '../model/text.ts';
 import type { Journal } from '../store/journal.ts';
+import { readRuns } from '../store/whole-step.ts';
 import type { Trace } from '../trace/trace.ts';
 import { filesAt, type TaskAccess } from './access.ts';
 import { CHECKPOINT_GRADING, checkpointGrading, knownGradings, verdictsOf } from './checkpoint-gradings.ts';
@@ -17,7 +18,7 @@ import { comparePatches, otherSide, readablePatch, sideOf, type Side } from './c
 import { beforeShowing } from './looks.ts';
 import { notesOf } from './notes.ts';
 import { statedEdit } from './stated-edit.ts';
-import { imageUrlOf, readRuns } from './stored-runs.ts';
+import { imageUrlOf } from './image-url.ts';
 import { firstPages, piecesOf, textPage } from './text-pages.ts';
 
 export async function overviewOf(journal: Journal, from = 0): Promise<Overview> {

@@ -7,10 +7,11 @@ import { isGraderHidden } from '../model/hidden.ts';
 import { BlobId } from '../model/text.ts';
 import type { Blobs } from '../store/blobs.ts';
 import type { Journal } from '../store/journal.ts';
+import { readRuns } from '../store/whole-step.ts';
 import type { TaskAccess } from './access.ts';
 import type { Side } from './compare.ts';
 import { beforeShowing } from './looks.ts';
-import { imageUrlOf, readRuns } from './stored-runs.ts';
+import { imageUrlOf } from './image-url.ts';
 
 /** User-tool runs that were made for a comparison, by checkpoint. `again` is a second run of the same files. */
 const COMPARED_RUNS = 'compared-runs';

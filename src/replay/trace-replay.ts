@@ -5,7 +5,7 @@ import type { Answerers } from '../model/replay.ts';
 import { patternOf, searchAction, SLICE_MS, type SearchHit } from '../model/step-search.ts';
 import type { Step } from '../model/step.ts';
 import type { Trace } from '../trace/trace.ts';
-import { imageUrlOf } from './stored-runs.ts';
+import { imageUrlOf } from './image-url.ts';
 
 /** Answers the replay view's questions about a trace on its own. Each action is a step, and a picture's name is its index. */
 export function traceAnswerers(trace: Trace, path: string): Answerers {

@@ -1,20 +1,26 @@
-import { z } from 'zod';
 import type { AttemptSummary } from '../model/attempt.ts';
 import { BrowserRun } from '../model/browser.ts';
 import type { IndexedStep, Step } from '../model/step.ts';
-import type { Text } from '../model/text.ts';
+import type { BlobId, Text } from '../model/text.ts';
+import type { Blobs } from './blobs.ts';
 import type { Journal } from './journal.ts';
 import type { Store } from './store.ts';
+
+const BrowserRuns = BrowserRun.array();
 
 /** A step with its blobs read in, its diff, and its browser runs. */
 export type WholeStep = IndexedStep & {
   [field in 'text' | 'reasoning' | 'output' | 'shown' | 'diff']?: string;
 } & { call?: { arguments: string }; runs?: BrowserRun[] };
 
+export async function readRuns(blobs: Blobs, blob: BlobId): Promise<BrowserRun[]> {
+  return BrowserRuns.parse(await blobs.getJson(blob));
+}
+
 /** The browser runs of a user-tool or a grading step. */
 export async function browserRunsOf({ blobs }: Store, step: Pick<Step, 'browser' | 'grading'>): Promise<BrowserRun[]> {
   const blob = step.browser ?? step.grading?.browser;
-  return blob ? z.array(BrowserRun).parse(await blobs.getJson(blob)) : [];
+  return blob ? readRuns(blobs, blob) : [];
 }
 
 export async function wholeStep(store: Store, journal: Journal, step: IndexedStep): Promise<WholeStep> {

@@ -1,3 +1,4 @@
+import { imageTypeOf } from '../host/image-type.ts';
 import type { Box } from '../model/browser.ts';
 import { kept } from './fields.ts';
 import type { PageReader } from './page-reader.ts';
@@ -18,7 +19,7 @@ export type When = 'state' | 'action';
 
 export interface Screenshot {
   bytes: Buffer;
-  mime: 'image/jpeg' | 'image/png' | 'image/webp';
+  mime: string;
 }
 
 const POINT_BOX_PIXELS = 16;
@@ -68,7 +69,7 @@ export class Trace {
     const bytes =
       file && (await recording.files.read(file).catch(() => this.noteMissing('Some screenshots are lost.')));
     if (!bytes) return undefined;
-    return { bytes, mime: bytes[0] === 0x89 ? 'image/png' : bytes[0] === 0x52 ? 'image/webp' : 'image/jpeg' };
+    return { bytes, mime: imageTypeOf(bytes) ?? 'image/jpeg' };
   }
 
   /** Where the action landed. Older formats record a point at most, so the box comes from the rebuilt page. */

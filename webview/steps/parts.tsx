@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useId } from 'preact/hooks';
 import type { Verdict } from '../../src/model/grading.ts';
+import { VERDICT_ICONS } from '../../src/model/verdict-icons.ts';
 import './steps.css';
 
 /** A codicon. It is decoration, unless it has a label. */
@@ -9,8 +10,6 @@ export function Glyph({ name, label, tone }: { name: string; label?: string; ton
   return label ? <i class={classes} role="img" aria-label={label} title={label} /> : <i class={classes} aria-hidden />;
 }
 
-const VERDICT_ICONS = { pass: 'pass', fail: 'error', flaky: 'warning', error: 'circle-slash' } as const;
-
 /** `recorded` is a verdict that an imported file states. */
 export function VerdictBadge({ verdict, recorded }: { verdict: Verdict; recorded?: boolean }): JSX.Element {
   return (
@@ -18,7 +17,7 @@ export function VerdictBadge({ verdict, recorded }: { verdict: Verdict; recorded
       class={`verdict-badge tone-${verdict} ${recorded ? 'recorded' : ''}`}
       title={recorded ? 'The imported file says so. Task Replay did not grade this.' : undefined}
     >
-      <Glyph name={VERDICT_ICONS[verdict]} tone={verdict} />
+      <Glyph name={VERDICT_ICONS[verdict].icon} tone={verdict} />
       {recorded ? `recorded ${verdict}, not ours` : verdict}
     </span>
   );

@@ -1,3 +1,4 @@
+import { imageTypeOf } from '../../host/image-type.ts';
 import type { StepImage, Usage } from '../../model/step.ts';
 import { asText, at, fields, number, string, type Fields } from './json.ts';
 import type { ReadContext } from './trajectory-format.ts';
@@ -6,14 +7,6 @@ export interface Content {
   text: string;
   reasoning?: string;
   images?: StepImage[];
-}
-
-const SIGNATURES = { '89504e47': 'image/png', ffd8ff: 'image/jpeg', '47494638': 'image/gif', '52494646': 'image/webp' };
-
-/** By the bytes, since what a file claims is not to be trusted. */
-export function imageTypeOf(bytes: Buffer): string | undefined {
-  const start = bytes.toString('hex', 0, 4);
-  return Object.entries(SIGNATURES).find(([signature]) => start.startsWith(signature))?.[1];
 }
 
 /** Takes base64, bare or as a data URL. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { textPart, type Part } from '../../llm/chat.ts';
-import { imageTypeOf } from '../../llm/image-type.ts';
+import { imageTypeOf } from '../../host/image-type.ts';
 import type { FileEntry } from '../../model/files.ts';
 import { cutMiddle } from '../../model/text.ts';
 import type { Rubric } from './rubric.ts';

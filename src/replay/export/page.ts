@@ -5,12 +5,13 @@ import { outlineOf } from '../../model/outline.ts';
 import type { ReplayPage, StepDetail } from '../../model/replay.ts';
 import { cutMiddle, Text, type BlobId } from '../../model/text.ts';
 import type { Store } from '../../store/store.ts';
+import { readRuns } from '../../store/whole-step.ts';
 import { filesAt } from '../access.ts';
 import { overviewOf } from '../attempt-replay.ts';
 import { CHECKPOINT_GRADING } from '../checkpoint-gradings.ts';
 import { readablePatch } from '../compare.ts';
 import { statedEdit } from '../stated-edit.ts';
-import { imageUrlOf, readRuns } from '../stored-runs.ts';
+import { imageUrlOf } from '../image-url.ts';
 import { Shareable, type Exported, type ExportOptions } from './shareable.ts';
 
 const TEXT_CHARACTERS = 200_000;

@@ -1,4 +1,4 @@
-/** The media type of a picture that every provider takes, from its first bytes. */
+/** The media type of a picture that browsers and every model provider take. It goes by the bytes, not by what a file claims. */
 export function imageTypeOf(data: Buffer): string | undefined {
   const start = data.toString('latin1', 0, 12);
   if (start.startsWith('\x89PNG')) return 'image/png';
