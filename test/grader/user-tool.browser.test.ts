@@ -34,6 +34,8 @@ test('MARKER-title', async ({ page, browser, request }) => {
 });
 test('MARKER-second', async ({ page }) => {
   await page.goto('/help');
+  await page.evaluate(() => document.body.insertAdjacentHTML('beforeend', '<svg><text y="20">May</text></svg>'));
+  await page.locator('svg text').click();
   await page.getByLabel('MARKER-missing').fill('MARKER-maybe-a-password', { timeout: 200 });
 });`;
 
@@ -64,7 +66,11 @@ test('the user tool tells what the user did and saw, and nothing of the script',
       'user 2: reload the page',
       'user 1: look at the page',
     ],
-    ['user 1: go to http://localhost:3000/help', 'user 1: fill an element with "••••••"'],
+    [
+      'user 1: go to http://localhost:3000/help',
+      'user 1: click element "May"',
+      'user 1: fill an element with "••••••"',
+    ],
   ]);
   const [start, , , , signIn, tile, , frame, remove, dismiss] = wrong.runs[0]!.actions;
   expect(start!.state).toContain('heading "Total: 1"');
@@ -77,7 +83,7 @@ test('the user tool tells what the user did and saw, and nothing of the script',
   expect(frame!.target!.y).toBeGreaterThan(tile!.target!.y);
   expect(frame!.state).toContain('button "Paid"');
   expect([remove!.state, dismiss!.state]).toEqual(['- alertdialog "Really?"', expect.stringContaining('Declined')]);
-  expect(wrong.runs[1]!.actions[1]!.failure).toBe('The user did not find the element.');
+  expect(wrong.runs[1]!.actions[2]!.failure).toBe('The user did not find the element.');
   expect(JSON.stringify(wrong)).not.toMatch(/MARKER|hunter|Chatter|grader|"name"/);
   // The trace is for the replay's DOM view. Playwright numbers its calls, so an id would count the assertions.
   expect(renderForAttempter(wrong.runs)).not.toMatch(/call@|sha256/);

@@ -34,6 +34,7 @@ function factsOf(element: HTMLElement): string {
   const toggle = element === field && /^(checkbox|radio)$/.test(field.type) ? field.type : undefined;
   const hints = field.tagName === 'INPUT' ? [field.type, field.autocomplete, field.name, field.id].join() : '';
   const labels = ['aria-label', 'alt', 'placeholder', 'title'].map((name) => element.getAttribute(name));
+  const text = element instanceof SVGElement ? element.textContent : element.innerText;
   const box = element.getBoundingClientRect();
   let view: Window | null = window;
   for (; view?.frameElement; view = view.parent) {
@@ -48,7 +49,7 @@ function factsOf(element: HTMLElement): string {
       toggle ??
       (/^H\d$/.test(element.tagName) ? 'heading' : roles[element.tagName]) ??
       '',
-    name: (labels[0] || field.labels?.[0]?.innerText || element.innerText || labels.find(Boolean) || '').slice(0, 1000),
+    name: (labels[0] || field.labels?.[0]?.innerText || text || labels.find(Boolean) || '').slice(0, 1000),
     password: /passw(or)?d/i.test(hints),
   });
 }
