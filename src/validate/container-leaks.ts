@@ -15,6 +15,7 @@ import { assertionLines } from './read-leaks.ts';
 /** Beside the working folder: where builds and set-up scripts leave things. */
 const PLACES = ['/tmp', '/root', '/home', '/app', '/srv', '/tests', '/solution', '/grader'];
 const NEEDLES = 5;
+const MOST_CANDIDATES = 500;
 const SEARCH_TIMEOUT_MS = 180_000;
 
 interface Sought {
@@ -87,7 +88,12 @@ async function search(
   };
   const needles = sought.flatMap((each) => each.needles);
   if (needles.length === 0) return [];
-  const candidates = (await run(`grep -rlF -f - . ${where.places.join(' ')}`, needles)).slice(0, 500);
+  const matching = await run(`grep -rlF -f - . ${where.places.join(' ')}`, needles);
+  // An uncompressed object of git's may be any tracked file. Sorted, so that a finding stays the same one.
+  const candidates = matching
+    .filter((path) => !path.includes('/.git/objects/'))
+    .toSorted()
+    .slice(0, MOST_CANDIDATES);
   const history =
     '{ git log --all --reflog -p -n 500 --format= --diff-filter=MD; git log --all --not HEAD -p -n 500 --format=; git diff HEAD; git stash list -p; } 2>/dev/null';
   const inHistory = new Set(

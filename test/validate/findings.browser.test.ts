@@ -43,9 +43,13 @@ test('a grader that gives no verdict is not repeated', async () => {
   expect((await store.attempts.list({ all: true })).map(({ header }) => header.id)).toEqual([findings[0]!.attempt]);
 });
 
-test('a snapshot that passes and a solution that does not apply are both found', async () => {
-  const gone = '--- a/gone\n+++ b/gone\n@@ -1 +1 @@\n-a\n+b\n';
-  const { store, validate } = await planted({ ...asks("toContain('<h1>')"), 'solution.patch': gone });
+test('a snapshot that passes and a solution that does not apply are found, and like code elsewhere is no leak', async () => {
+  const line = 'greet(everybody, politely);\n';
+  const { store, validate } = await planted({
+    ...asks("toContain('<h1>')"),
+    'solution.patch': `--- a/gone.js\n+++ b/gone.js\n@@ -1 +1 @@\n-a\n+${line}`,
+    'snapshot/other.js': line,
+  });
   const result = await validate({ level: 'quick' });
   expect(result.findings.map(({ code, attempt }) => [code, store.attempts.has(attempt!)])).toEqual([
     ['passes-unfixed', true],
