@@ -47,15 +47,17 @@ const stepMs = (index: number): string => `new Promise((resolve) => {
   slider.dispatchEvent(new Event('input', { bubbles: true }));
 })`;
 
-/** The whole extension host, and the script heap of the whole window with its garbage: the editor's own share of both counts. */
-async function memoryOf(editor: Workbench): Promise<{ total: number; detail: string }> {
+/** In MB. The editor's own share of the extension host and of the window's script heap counts too. */
+async function memoryOf(editor: Workbench, { collect = false } = {}): Promise<{ total: number; parts: string }> {
   const pid = [...(await editor.logs()).matchAll(/Extension host with pid (\d+)/g)].at(-1)?.[1] ?? '';
-  const hostMb = Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024;
-  // The page's own `performance.memory` is rounded, and renewed only every twenty minutes.
+  const host = Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) / 1024;
+  // The page's own `performance.memory` is rounded, and does not follow the heap.
   const session = await editor.page.context().newCDPSession(editor.page);
-  const pageMb = (await session.send('Runtime.getHeapUsage')).usedSize / 2 ** 20;
+  if (collect) await session.send('HeapProfiler.collectGarbage');
+  const heap = (await session.send('Runtime.getHeapUsage')).usedSize / 2 ** 20;
   await session.detach();
-  return { total: hostMb + pageMb, detail: `${hostMb.toFixed(0)} + ${pageMb.toFixed(0)} MB` };
+  const parts = `the whole extension host ${host.toFixed(0)} MB, the window's script heap ${heap.toFixed(0)} MB`;
+  return { total: host + heap, parts };
 }
 
 async function figuresOf(editor: Workbench, count: number, size: string): Promise<Figure[]> {
@@ -72,7 +74,7 @@ async function figuresOf(editor: Workbench, count: number, size: string): Promis
     await view.getByRole('searchbox').fill(`suite ${count - 1} keeps`);
     await view.getByRole('status').filter({ hasText: /^1 of/ }).waitFor({ timeout: 600_000 });
   });
-  const after = await memoryOf(editor);
+  const [after, collected] = [await memoryOf(editor), await memoryOf(editor, { collect: true })];
   return [
     { name: `first paint of ${size}`, measured: median(openings), unit: 'ms', goal: { atMost: 1000 } },
     {
@@ -88,8 +90,10 @@ async function figuresOf(editor: Workbench, count: number, size: string): Promis
       measured: after.total,
       unit: 'MB',
       goal: { atMost: 300 },
-      detail: `the whole extension host + the window's script heap: ${after.detail}, and ${before.detail} with no replay open`,
+      detail: after.parts,
     },
+    { name: "memory without the window's garbage", measured: collected.total, unit: 'MB', detail: collected.parts },
+    { name: 'memory before a replay was opened', measured: before.total, unit: 'MB', detail: before.parts },
   ];
 }
 
