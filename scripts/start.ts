@@ -36,6 +36,7 @@ async function takeThrough(attempt: LiveAttempt): Promise<void> {
     return { kind: 'edit', actor: 'person' };
   }, work);
   console.log((await attempt.patch()).toString());
+  heading('Running the user tool again, for the replay');
   await attempt.userTool(work);
   heading('Grading the fix');
   await grade(attempt, 'pass');

@@ -1,11 +1,28 @@
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { userCachePath } from '../../src/host/cache-folder.ts';
+import { packageFile } from '../../src/host/package-files.ts';
 import { findProgram, isProgram } from '../../src/host/programs.ts';
-import { makeVsix } from './editor-package.ts';
-import { hasDisplay, installExtension, provideEditor, runEditorCli, startServer, type Editor } from './editor.ts';
+import {
+  hasDisplay,
+  installExtension,
+  provideEditor,
+  runEditorCli,
+  startServer,
+  writeSettings,
+  type Editor,
+} from './editor.ts';
+
+/** So that a new profile opens on the replay, and not on the editor's own welcome page and chat. */
+const FIRST_SETTINGS = {
+  'workbench.startupEditor': 'none',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+};
 
 export interface ReplayToOpen {
   attempt: string;
@@ -21,8 +38,8 @@ export interface ReplayToOpen {
 export async function openEditorOn({ attempt, store, folder }: ReplayToOpen): Promise<void> {
   const home = userCachePath('rig', 'profile');
   const [profile, vsix] = [{ home, extensions: join(home, 'extensions') }, join(home, 'task-replay.vsix')];
-  await mkdir(home, { recursive: true });
-  const [editor] = await Promise.all([ownEditor() ?? provideEditor(), makeVsix(vsix)]);
+  if (!existsSync(join(home, 'data', 'User', 'settings.json'))) await writeSettings(profile, FIRST_SETTINGS);
+  const [editor] = await Promise.all([ownEditor() ?? provideEditor(), packQuietly(vsix)]);
   installExtension(editor, profile, vsix);
   const env = { TASK_REPLAY_STORE: store, TASK_REPLAY_OPEN_REPLAY: attempt };
   if (editor.type === 'desktop') return runEditorCli(editor, profile, ['--new-window', '--skip-welcome', folder], env);
@@ -33,6 +50,11 @@ export async function openEditorOn({ attempt, store, folder }: ReplayToOpen): Pr
   console.log(`The password is ${password}\nPress Ctrl+C to close the editor.`);
   await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM'), once(server.process, 'exit')]);
   await server.stop('SIGTERM');
+}
+
+/** vsce prints a file list and advice for publishers, and has no way to be told not to. */
+async function packQuietly(vsix: string): Promise<void> {
+  await promisify(execFile)(process.execPath, ['--import', 'tsx', 'scripts/package.ts', vsix], { cwd: packageFile() });
 }
 
 function ownEditor(): Editor | undefined {

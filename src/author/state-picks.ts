@@ -35,14 +35,18 @@ export async function recordedStates(store: Store, journal: Journal): Promise<Re
   return states.reverse();
 }
 
-/** A locator goes at the cursor, and an assertion after the cursor's statement, on the page that the test last used. */
+/**
+ * A locator goes at the cursor. An assertion goes after the cursor's statement, or from outside a test at the end of the
+ * nearest, and is on the page that the test last used.
+ */
 export function insertionsFor(
   source: TestSource,
   cursor: { line: number; offset: number },
   element: StateElement,
   all: StateElement[],
 ): Insertion[] {
-  const place = placeAt(source, cursor.line);
+  const nearest = source.tests.findLast(({ line }) => line <= cursor.line) ?? source.tests[0];
+  const place = placeAt(source, cursor.line) ?? (nearest && placeAt(source, nearest.line));
   const dialect = { language: source.language, isAsync: place?.test.isAsync ?? false };
   const before = source.text.slice(place?.test.start, place?.after?.end ?? place?.test.end);
   const page = [...before.matchAll(/\b(\w+)\.(?:get_?by|locator\b|goto\b)/gi)].at(-1)?.[1] ?? 'page';

@@ -181,6 +181,8 @@ test('an element of a recorded state gives a locator, its number of matches, and
   expect(counted).toMatch(
     /^import \{ .*expect.*\n    \}\n    await expect\(other\.getByRole\('button'\)\)\.toHaveCount\(2\);\n/s,
   );
+  const fromOutside = insertionsFor(source, { line: 0, offset: 0 }, save!, elementsOfState(state));
+  expect(fromOutside.at(-1)!.edits).toEqual(offers.at(-1)!.edits);
 });
 
 test('wording is given when the issue or the unfixed app has it', () => {

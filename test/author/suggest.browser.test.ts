@@ -10,7 +10,7 @@ const cart = (fixed: boolean, total = fixed ? '$45.00' : '$50.00') => `<h1>Cart<
 <table><tr><th>Shirt<td>$50.00<tr><th>Total<td id="total">$50.00</table>
 <ul><li>${fixed ? 'Apples<li>Pears' : 'Pears<li>Apples'}</ul>
 <input aria-label="Coupon" id="coupon"><button id="apply">Apply</button>
-<div id="messages"></div>
+<div id="messages"></div><footer>${fixed ? '1 of 3' : '1 of 2'}</footer>
 <script>
   order.textContent = Math.random();
   apply.onclick = () => setTimeout(() => {
@@ -31,7 +31,10 @@ test('assertions come from what the fix changes, and not from what changes anywa
       .map(({ line, summary, code, warnings }) => [`${line}: ${summary}`, ...code, ...warnings].join('\n'))
       .join('\n\n'),
   ).toMatchInlineSnapshot(`
-    "4: row “Total” says “$45.00”, not “$50.00”
+    "3: contentinfo says “1 of 3”, not “1 of 2”
+    await expect(page.getByRole('contentinfo')).toHaveText('1 of 3');
+
+    4: row “Total” says “$45.00”, not “$50.00”
     await expect(page.getByRole('row', { name: 'Total' })).toContainText('$45.00');
 
     3: the order is “Apples”, “Pears”

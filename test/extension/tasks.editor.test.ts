@@ -117,6 +117,9 @@ test('remote pictures are downloaded with consent, and a dead link is named', as
 
 test('Restricted Mode runs nothing', async () => {
   await see(view.getByRole('button', { name: 'Start Attempt' })).toBeDisabled();
+  await bench.treeItem('Tasks', 'Pictures').click({ button: 'right' });
+  await see(bench.page.getByRole('menuitem', { name: 'Start Attempt' })).toBeDisabled();
+  await bench.page.keyboard.press('Escape');
   await bench.view('Attempts').getByText('Start an attempt').click();
   await bench
     .notification('runs nothing in Restricted Mode')

@@ -66,10 +66,14 @@ test('Stop and Resume', async () => {
   await view.getByText('Resume', { exact: true }).click();
   await see(view.getByRole('status')).toContainText('Finished: 12 of 12 attempts done, 9 passed, $6 of $50 spent');
   await see(view.locator('.card').first()).toContainText(/50\.0%.*\$200of \$600/);
+  await bench.showSideBar();
+  await see(bench.treeItem('Attempts', 'openai/scripted; Reference solution')).toContainText(
+    /9 of \d+ attempts passed · \d/,
+  );
+  await bench.command('View: Toggle Primary Side Bar Visibility');
 });
 
 test('it is readable in every theme, wide and narrow', async () => {
-  await bench.command('Notifications: Clear All Notifications');
   const size = bench.page.viewportSize()!;
   for (const [theme, width] of [
     ['light', 700],

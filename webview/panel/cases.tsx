@@ -9,7 +9,7 @@ export function VisibleCases({ cases: { runsLeft, latest } }: { cases: NonNullab
   return (
     <Section name="Visible Cases" news={latest?.step}>
       <p aria-live="polite">
-        {latest ? <strong>Mean: {scoreText(meanScore(latest.results))}</strong> : 'Not run yet.'}{' '}
+        {latest ? <strong>Mean: {scoreText(meanScore(latest.results))}.</strong> : 'Not run yet.'}{' '}
         <span class="muted">{plural(runsLeft, 'run')} left.</span>
       </p>
       {latest && <CaseList cases={latest.results} />}

@@ -11,12 +11,14 @@ const run = (command: PanelCommand) => (): void => bridge.post({ type: 'command'
 export function Controls({ state }: { state: PanelState }): VNode {
   const { status, kind, activity, agent, appUrl, here } = state;
   const driving = status === 'driving';
-  const off = Boolean(activity) || agent?.working === true;
+  const off = Boolean(activity);
+  // An agent at work has controls of its own, and none of these would do anything.
+  const byHand = driving && !agent?.working;
   const canResume =
     state.resumable && state.trusted && status !== 'elsewhere' && !(driving && (here || kind === 'choice'));
   return (
     <>
-      {driving && kind !== 'choice' && (
+      {byHand && kind !== 'choice' && (
         <div class="buttons">
           {state.hasUserTool && (
             <Button icon="person" disabled={off} onClick={run('runUserTool')}>
@@ -44,7 +46,7 @@ export function Controls({ state }: { state: PanelState }): VNode {
             {driving ? 'Open Working Copy' : 'Resume'}
           </Button>
         )}
-        {driving && state.hasApp && (
+        {byHand && state.hasApp && (
           <Button icon="globe" secondary disabled={off} onClick={run('openApp')}>
             Open App
           </Button>
@@ -54,8 +56,8 @@ export function Controls({ state }: { state: PanelState }): VNode {
             Replay
           </Button>
         )}
-        {driving && (
-          <Button icon="debug-stop" secondary disabled={agent?.working} onClick={run('stopAttempt')}>
+        {byHand && (
+          <Button icon="debug-stop" secondary onClick={run('stopAttempt')}>
             Stop
           </Button>
         )}
@@ -64,9 +66,7 @@ export function Controls({ state }: { state: PanelState }): VNode {
         <div class="line activity">
           <Spinner>
             {activity.title}
-            {activity.message && activity.message !== activity.title && (
-              <span class="muted"> · {activity.message}</span>
-            )}
+            <span class="muted detail">{activity.message === activity.title ? '' : activity.message}</span>
           </Spinner>
           <LinkButton onClick={() => bridge.post({ type: 'cancel' })}>Cancel</LinkButton>
         </div>
@@ -144,11 +144,17 @@ export function Notices({ state }: { state: PanelState }): VNode {
       {ending && <Notice>{ending}</Notice>}
       {taskProblem && <Notice kind="warning">{taskProblem}</Notice>}
       {sandbox === 'local' && <Notice kind="warning">{LOCAL_SANDBOX_NOTICE}</Notice>}
-      {warnings.map((warning) => (
-        <Notice key={warning} kind="warning">
-          {warning}
+      {warnings.length === 1 && <Notice kind="warning">{warnings[0]}</Notice>}
+      {warnings.length > 1 && (
+        <Notice kind="warning">
+          <details class="warnings" open>
+            <summary>{warnings.length} warnings</summary>
+            {warnings.map((warning) => (
+              <p key={warning}>{warning}</p>
+            ))}
+          </details>
         </Notice>
-      ))}
+      )}
       {kind === 'fix' && hasUserTool === false && !state.cases && (
         <Notice>This task has no browser, so it has no user tool.</Notice>
       )}

@@ -82,8 +82,10 @@ export class StateCandidates {
     const around = await this.anchors.around(after, 2);
     const distinct = around && is.length > 3 && !this.counterpart.get(around.node)?.content.includes(start(is));
     const own = isText && !(distinct && /^(cell|gridcell)$/.test(after.role)) && (await this.anchors.steady(after));
-    if (own)
-      return says(own, whole && (was.includes(is) || is.length <= 3) ? 'toHaveText' : 'toContainText', after.role, 92);
+    // A page that says "2 / 30" contains "2 / 3".
+    const endsInNumber = /^\d|\d$/.test(is) && after.role !== 'text' && after.content === is;
+    const exact = whole && (was.includes(is) || is.length <= 3 || endsInNumber);
+    if (own) return says(own, exact ? 'toHaveText' : 'toContainText', after.role, 92);
     if (isText && distinct)
       return says(
         around.selector,

@@ -201,7 +201,8 @@ export class AgentCommands {
     void driven.then(async (outcome) => {
       if (!attempt.journal.header.ending) return;
       await services.live.release(id);
-      if (!outcome) return;
+      // Whoever stopped it knows.
+      if (!outcome || outcome.ending?.reason === 'stopped') return;
       const { verdict = 'not graded' } = attempt.journal.summary;
       const message = `The agent's attempt at ${attempt.task.info.id}: ${verdict}. ${outcome.ending?.detail ?? ''}`;
       offerCommand(message, 'Open Replay', 'openReplay', id);

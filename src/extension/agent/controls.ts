@@ -50,8 +50,7 @@ function controlsFor(
     return { title, status: status('Paused'), working: false, buttons: WHILE_PAUSED, input: HINT };
   if (steering) return { title, status: status('Working'), working: true, buttons: WHILE_WORKING, input: HINT };
   const { ending } = header;
-  if (ending && ending.reason !== 'error')
-    return { title, status: status(ending.detail ?? 'Done'), working: false, buttons: [] };
+  if (ending && ending.reason !== 'error') return { title, status: status('Done'), working: false, buttons: [] };
   const again = button(ending ? 'Resume' : 'Hand Back', 'hubot', 'handToAgent');
-  return { title, status: ending?.detail ?? status('Not working'), working: false, buttons: [again], input: HINT };
+  return { title, status: status('Not working'), working: false, buttons: [again], input: HINT };
 }

@@ -67,7 +67,9 @@ async function offer(
     assertUnchanged(file, document.getText());
     const own = chosen.filter((suggestion) => suggestion.file === file);
     await edit(document, editsFor(file, own));
-    editor.revealRange(document.lineAt(Math.min(...own.map(({ line }) => line)) + 1).range);
+    const { range } = document.lineAt(Math.min(...own.map(({ line }) => line)) + 1);
+    editor.selection = new vscode.Selection(range.start, range.start);
+    editor.revealRange(editor.selection);
     if (wasSaved) await document.save();
   }
   if (chosen.length > 0)

@@ -1,7 +1,8 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { codeOf, messageOf } from '../../model/errors.ts';
+import { isRunning } from '../../host/owner.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { SandboxKind } from '../../model/task.ts';
 import { plural } from '../../model/wording.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
@@ -85,13 +86,5 @@ export class Sandboxes {
   /** Holds a file for each process and kind of sandbox that may have containers. */
   private get claims(): string {
     return join(this.services.extension.globalStorageUri.fsPath, 'sandboxes');
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
   }
 }

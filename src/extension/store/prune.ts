@@ -31,7 +31,7 @@ export async function pruneStore(services: Services): Promise<void> {
   const chosen = picked(
     await vscode.window.showQuickPick(CHOICES, {
       title,
-      placeHolder: 'Pick what goes, beside what nothing refers to',
+      placeHolder: 'Pick what to remove. Files that nothing uses go anyway',
       canPickMany: true,
     }),
   );
@@ -39,11 +39,14 @@ export async function pruneStore(services: Services): Promise<void> {
   const plan = await services.withProgress('Working out what can go', () => planPrune(store, choice));
   const more = plan.attempts.length > LISTED ? [`and ${plan.attempts.length - LISTED} more`] : [];
   const detail = [
-    `${plural(plan.attempts.length, 'attempt')} will be removed. Forks keep all their steps and files.`,
+    plan.attempts.length > 0
+      ? `${plural(plan.attempts.length, 'attempt')} will be removed. Forks keep all their steps and files.`
+      : 'No attempt will be removed.',
     ...plan.attempts.slice(0, LISTED),
     ...more,
   ];
   if (!(await confirm(`Free about ${byteSize(plan.bytes)}?`, detail.join('\n'), 'Prune'))) return;
   await services.withProgress('Pruning the store', () => plan.apply());
-  void vscode.window.showInformationMessage(`The store holds ${byteSize((await sizeOf(store)).bytes)}.`);
+  const { bytes: left } = await sizeOf(store);
+  void vscode.window.showInformationMessage(`Pruned the store from ${byteSize(bytes)} to ${byteSize(left)}.`);
 }

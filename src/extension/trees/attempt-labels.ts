@@ -20,11 +20,15 @@ export function canGoOn({ ending, snapshot, attempter, source }: AttemptHeader):
   return snapshot !== undefined && !source && attempter.type !== 'patch' && (!ending || ending.reason === 'error');
 }
 
+const isRerun = ({ source, snapshot }: AttemptHeader): boolean => Boolean(source && snapshot);
+
 export function attemptIcon({ verdict, header }: AttemptSummary): vscode.ThemeIcon {
   if (verdict) return verdictIcon(verdict);
+  if (isRerun(header)) return new vscode.ThemeIcon('debug-restart');
   // A recorded verdict is not ours, so it gets no colour.
   if (header.recorded?.verdict) return new vscode.ThemeIcon(VERDICT_ICONS[header.recorded.verdict].icon);
-  return new vscode.ThemeIcon(header.source ? 'archive' : canGoOn(header) ? 'edit' : 'circle-large-outline');
+  const open = header.attempter.type === 'agent' ? 'hubot' : 'edit';
+  return new vscode.ThemeIcon(header.source ? 'archive' : canGoOn(header) ? open : 'circle-large-outline');
 }
 
 export function attempterName({ attempter }: AttemptHeader): string {
@@ -33,7 +37,13 @@ export function attempterName({ attempter }: AttemptHeader): string {
 
 export function attemptDescription({ header, verdict, updatedAt }: AttemptSummary): string {
   const recorded = header.recorded?.verdict && `${header.recorded.verdict} (recorded)`;
-  const parts = [verdict ?? recorded, canGoOn(header) && 'open', attempterName(header), shortTime(updatedAt)];
+  const parts = [
+    isRerun(header) && 're-run',
+    verdict ?? recorded,
+    canGoOn(header) && 'open',
+    attempterName(header),
+    shortTime(updatedAt),
+  ];
   return parts.filter(Boolean).join(' · ');
 }
 

@@ -22,6 +22,13 @@ const HEALTH_ICONS: Record<Health, [icon: string, colour?: string]> = {
   stale: ['history', 'problemsWarningIcon.foreground'],
 };
 
+const HEALTH_MEANINGS: Record<Health, string> = {
+  sound: 'sound',
+  unsound: 'unsound',
+  unchecked: 'unchecked: no fault was found, but not every check was run',
+  stale: 'stale: the task has changed since',
+};
+
 export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -135,7 +142,7 @@ function taskItem(node: { task: TaskInfo }, verdict: Verdict | undefined, standi
       Format: format,
       Tags: tags?.join(', '),
       'Last verdict': verdict,
-      Validation: health === 'stale' ? 'stale: the task has changed since' : (health ?? 'not validated'),
+      Validation: health ? HEALTH_MEANINGS[health] : 'not validated',
       Review: review && `${review}${standing?.disputed ? ', disputed' : ''}`,
       'Cannot be run': unsupported,
     }),
