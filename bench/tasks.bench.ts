@@ -12,6 +12,8 @@ import { measuredCommand } from './peak-memory.ts';
 
 const TASKS = 1500;
 const ROUNDS = 3;
+/** More would pass the limit of a table's size. */
+const ROWS_A_TABLE = 7500;
 
 type Files = Record<string, string>;
 
@@ -23,7 +25,11 @@ const SETS: Record<string, (ids: string[]) => Files> = {
   'SWE-Lancer Manager rows': (ids) => {
     const data = repr(managerData('abcdef1', 10_000));
     const rows = ids.map((id) => [id, 'swe_manager', '1000.0', data]);
-    return { 'tasks.csv': writeCsv([['question_id', 'variant', 'price', 'manager_data'], ...rows]) };
+    const heading = ['question_id', 'variant', 'price', 'manager_data'];
+    const files: Files = {};
+    for (let at = 0; at < rows.length; at += ROWS_A_TABLE)
+      files[`tasks-${at}.csv`] = writeCsv([heading, ...rows.slice(at, at + ROWS_A_TABLE)]);
+    return files;
   },
   'SWE-bench rows': (ids) => {
     const PASS_TO_PASS = JSON.stringify(Array.from({ length: 300 }, (_, at) => `tests/test_stats.py::test_case_${at}`));

@@ -121,4 +121,8 @@ test('a newer, cut-off or escaping file is refused by name, and adds nothing', a
     { seed: 3, numRuns: 25 },
   );
   expect(theirs.attempts.ids()).toEqual([]);
+  // Whoever wrote the file does not choose where its files run.
+  expect((await rewritten('"snapshot":', '"marked":true,"sandbox":"local","snapshot":')).header).toSatisfy(
+    ({ marked, sandbox }) => marked && sandbox === undefined,
+  );
 });
