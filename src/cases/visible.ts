@@ -8,7 +8,7 @@ import { badInput } from '../model/errors.ts';
 import type { StepOutline } from '../model/outline.ts';
 import type { PanelState } from '../model/panel-view.ts';
 import type { IndexedStep } from '../model/step.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import type { Journal } from '../store/journal.ts';
 

@@ -1,5 +1,6 @@
 import type { Finding } from '../model/finding.ts';
-import { finalChecks, mayHaveChecked, quoted, type Act, type Evidence } from './evidence.ts';
+import type { Act } from './act.ts';
+import { finalChecks, mayHaveChecked, quoted, type Evidence } from './evidence.ts';
 
 const FAILED_REPEATS = 3;
 const IN_A_ROW = 5;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { meanScore, type Gate } from '../model/cases.ts';
 import type { Finding } from '../model/finding.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import { BEFORE_FIRST_STEP, filesPoints, isTelling } from '../model/verdict-history.ts';
 import { knownGradings, verdictsOf } from '../replay/checkpoint-gradings.ts';
 import { claimIn } from './claims.ts';

@@ -86,7 +86,7 @@ async function textIn(store: Store, journal: Journal, text: string): Promise<Mat
   const isHidden = isGraderHidden(journal.summary);
   // The final patch is searched once, below: a diff of every step would start git thousands of times.
   const reader: SearchReader = {
-    text: ({ blob }) => piecesOf(store.blobs, blob),
+    text: ({ blob }) => piecesOf(store.blobs, blob, text),
     runs: (browser) => browserRunsOf(store, { browser }),
     patch: async () => '',
   };

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Finding } from '../model/finding.ts';
+import type { Act } from './act.ts';
 import { simpleCommands } from './commands.ts';
-import { quoted, type Act, type Evidence } from './evidence.ts';
+import { quoted, type Evidence } from './evidence.ts';
 import { isSameFile } from './patch-files.ts';
 
 /** `unless` is what a task would say if that were a fair place to look. */

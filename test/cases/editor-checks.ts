@@ -22,14 +22,15 @@ export async function checkCasesAndFindings(bench: Workbench) {
     ]);
   const [{ header }] = [await build(10), await build(80)];
 
+  await bench.command('View: Close All Editors');
   await bench.command('Task Replay: Search Attempts...');
   await bench.page.locator('.quick-input-box input').fill('finding:overfit task:with-cases');
   await bench.pick('It scores 90');
   const view = await bench.webview('replay');
   const findings = view.getByRole('list', { name: 'Findings' });
   await see(view.getByRole('table', { name: 'Scores' })).toContainText(/Score\s*90\s*10\s*2 builds.*45 \(10 to 80\)/);
-  await findings.getByText(/^never-ran-app, step 0/).click();
-  await see(view.getByText(/^Step 0: /)).toBeVisible();
+  await findings.getByRole('listitem').filter({ hasText: 'never-ran-app' }).getByRole('button').click();
+  await see(view.getByRole('main')).toContainText('Step 0: ');
 
   const answer = { question: QUESTION, model: 'm', label: 'yes', answer: 'It did.', steps: [1], time: '' };
   await (await store.attempts.open(header.id)).annotate(ANSWER_TOPIC, answerKey(QUESTION), answer);
@@ -38,6 +39,7 @@ export async function checkCasesAndFindings(bench: Workbench) {
   await bench.pick(header.id);
   for (const [prompt, text] of Object.entries({ 'right label': 'no', 'right answer': 'Never.', 'steps that': '0' })) {
     await see(bench.page.locator('.quick-input-message')).toContainText(prompt);
+    await view.getByRole('listbox', { name: 'Steps' }).getByRole('option').last().click();
     await bench.answer(text);
   }
   await see(findings).toContainText('no: Never. (step 0) [corrected by a person]');

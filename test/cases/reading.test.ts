@@ -119,15 +119,19 @@ test("an AgentSWE environment's recipe has its downloads, its browsers' folder, 
     readRecipe(
       await folderWith({
         'env.json': JSON.stringify(env),
-        'conda-explicit.txt': '@EXPLICIT\n',
+        'conda-explicit.txt': '\uFEFF@EXPLICIT\r\n',
         'requirements.lock': '# Nothing.\n',
         'post-build.sh': 'PLAYWRIGHT_BROWSERS_PATH="$PREFIX/.cache/browsers" install',
       }),
       'Use `/opt/agentswe/benchmark/older/envs/made-v4`.',
       parseRegistry(JSON.stringify({ id: 'made', family: 'creation', title: '', runner: '', images }), 'task.json'),
     );
-  const { steps, variables } = await recipeOf({ mount: prefix, downloads: [download] }, ['pptx-libreoffice']);
-  expect(variables.PLAYWRIGHT_BROWSERS_PATH).toBe(`${prefix}/.cache/browsers`);
+  const { files, steps, variables } = await recipeOf({ mount: prefix, downloads: [download] }, ['pptx-libreoffice']);
+  expect(files.map(({ content }) => content.toString())).toContain('@EXPLICIT\n');
+  expect(variables).toMatchObject({
+    PLAYWRIGHT_BROWSERS_PATH: `${prefix}/.cache/browsers`,
+    TESSDATA_PREFIX: `${prefix}/share/tessdata`,
+  });
   const commands = Object.fromEntries(steps.map(({ purpose, command }) => [purpose, command.replaceAll("'", '')]));
   expect(commands).not.toHaveProperty(['install requirements.lock']);
   expect(commands).toMatchObject({

@@ -11,6 +11,7 @@ import { isArchive } from '../../src/replay/export/import-archive.ts';
 import { notesOf } from '../../src/replay/notes.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { Store } from '../../src/store/store.ts';
+import { checkCasesAndFindings } from '../cases/editor-checks.ts';
 import { tinyTask } from '../support/store.ts';
 import { see, Workbench } from '../support/workbench.ts';
 import { recorded } from './attempts.ts';
@@ -171,3 +172,6 @@ test('a step is noted, exported, diffed, linked to and forked, and outlives a re
   await editor.answerDialog('Open');
   await see((await editor.webview('replay')).getByRole('main')).toContainText('Step 0: Message');
 });
+
+test('a search by finding leads to the scores, and an answer is corrected in view', () =>
+  checkCasesAndFindings(editor));

@@ -3,7 +3,7 @@ import { answersOf, correctAnswer, describeAnswer } from '../../diagnose/answers
 import { ask } from '../../diagnose/ask.ts';
 import { badInput } from '../../model/errors.ts';
 import { standingAnswer } from '../../model/finding.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { plainText, withoutIcons } from '../services/dialogs.ts';
 import { attemptIdOf, pickAttempt, picked, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { parseQuery, searchAttempts, type AttemptHit } from '../../diagnose/search.ts';
 import { messageOf } from '../../model/errors.ts';
 import { FindingCode } from '../../model/finding.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { withoutIcons } from '../services/dialogs.ts';
 import type { Services } from '../services/services.ts';
 import { attemptDescription, attemptTitle } from '../trees/attempt-labels.ts';

@@ -39,6 +39,12 @@ export interface Recipe {
   variables: Record<string, string>;
 }
 
+/** Git on Windows may have checked a script out with line ends that a shell cannot read. */
+function withUnixLines(file: FileEntry): FileEntry {
+  if (!/\.(sh|txt|lock)$/.test(file.path)) return file;
+  return { ...file, content: Buffer.from(decodeText(file.content).replaceAll('\r\n', '\n')) };
+}
+
 function fetchCommand({ name, url, sha256 }: z.infer<typeof Download>): string {
   const path = `${DOWNLOADS}/${name}`;
   const curl = shellWords(['curl', '-fsSL', '--retry', '3', '--create-dirs', '-o', path, url]);
@@ -52,7 +58,7 @@ function linkCommand([link, target]: [string, string]): string {
 export async function readRecipe(folder: string, issue: string, { host, images }: Registry): Promise<Recipe> {
   if (!existsSync(join(folder, 'conda-explicit.txt')))
     throw badInput('bad-task', `${folder} has no conda-explicit.txt, and only a conda environment can be built here.`);
-  const files = await readTestFolder(folder);
+  const files = (await readTestFolder(folder)).map(withUnixLines);
   const textOf = (name: string): string => decodeText(files.find(({ path }) => path === name)?.content ?? Buffer.of());
   const parsed = EnvFile.safeParse(parseJson(textOf('env.json') || '{}'));
   if (!parsed.success) {
@@ -102,6 +108,8 @@ export async function readRecipe(folder: string, issue: string, { host, images }
     variables: {
       PATH: `${prefix}/bin:${USUAL_PATH}`,
       AGENTSWE_RUNTIME_PREFIX: prefix,
+      // The PDF task's validator reads scanned pages.
+      TESSDATA_PREFIX: `${prefix}/share/tessdata`,
       PLAYWRIGHT_BROWSERS_PATH: `${prefix}/${browsers}`,
     },
   };

@@ -4,7 +4,7 @@ import { writeFileAtomically } from '../../host/durable-file.ts';
 import { hashOf } from '../../host/hash.ts';
 import { describeCase, gapClosed, GATE_WORDS, meanScore, scoreText, type CaseResult } from '../../model/cases.ts';
 import type { Grading } from '../../model/grading.ts';
-import { dollars } from '../../model/text.ts';
+import { dollars } from '../../model/wording.ts';
 import type { Delivery } from '../delivery.ts';
 import { modelsFor, modelsWantedBy } from './models.ts';
 import { runCases } from './run-cases.ts';

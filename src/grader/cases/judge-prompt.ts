@@ -5,7 +5,7 @@ import type { FileEntry } from '../../model/files.ts';
 import { cutMiddle } from '../../model/text.ts';
 import type { Rubric } from './rubric.ts';
 
-const CHARACTERS = { case: 60_000, outputs: 160_000, notes: 60_000, checks: 160_000 };
+const CHARACTERS = { case: 60_000, outputs: 160_000, notes: 160_000, checks: 160_000 };
 const DATA_URL = /(?<=;base64,)[\w+/=]+/g;
 const MOST_FILES = 200;
 const MOST_IMAGES = 20;

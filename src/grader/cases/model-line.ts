@@ -1,7 +1,7 @@
 import type { Endpoint } from '../../llm/endpoint.ts';
 import type { ModelSettings } from '../../model/agent.ts';
 import { addUsage, type Usage } from '../../model/step.ts';
-import { dollars, plural } from '../../model/text.ts';
+import { dollars, plural } from '../../model/wording.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
 import { relay, relayVariables } from '../relay/relay.ts';
 import { openTunnel, refuse } from '../relay/tunnel.ts';

@@ -43,8 +43,10 @@ export function runProgram(context: TaskContext, run: ProgramRun): Promise<Ran> 
     } catch (error) {
       if (error instanceof ServiceFault) return { fault: error.message };
       // The kernel may end the whole container, and not just the process that took the memory.
-      if (codeOf(error) === 'out-of-memory') return gated('memory', 'It ran out of memory.');
-      throw error;
+      if (codeOf(error) !== 'out-of-memory') throw error;
+      if (await containers.grader?.ranOutOfMemory().catch(() => false))
+        return { fault: "The case's service ran out of memory." };
+      return gated('memory', 'It ran out of memory.');
     } finally {
       await running?.close();
       await containers.remove();
