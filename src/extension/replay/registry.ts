@@ -3,6 +3,7 @@ import type { AttemptSummary } from '../../model/attempt.ts';
 import { messageOf } from '../../model/errors.ts';
 import { isGraderHidden } from '../../model/hidden.ts';
 import type { Answers, ReplayButton, ReplayFinding } from '../../model/replay.ts';
+import { inTurn } from '../../replay/in-turn.ts';
 import type { Journal } from '../../store/journal.ts';
 
 /** A button in the replay's toolbar. With `steps`, it stands beside the selected step instead. */
@@ -36,7 +37,12 @@ export function replayAction(id: string): ReplayAction | undefined {
   return [...actions].find((action) => action.id === id);
 }
 
-export async function additionsFor(journal: Journal): Promise<Answers['additions']> {
+/** Findings read the whole attempt, so a replay that is opened again does not start them a second time beside the first. */
+export function additionsFor(journal: Journal): Promise<Answers['additions']> {
+  return inTurn(journal.id, () => gatherAdditions(journal));
+}
+
+async function gatherAdditions(journal: Journal): Promise<Answers['additions']> {
   const attempt = journal.summary;
   const options = { graderHidden: isGraderHidden(attempt), journal };
   const failed = (error: unknown): ReplayFinding[] => [
