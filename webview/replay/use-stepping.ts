@@ -39,14 +39,11 @@ export function useStepping(overview: Overview): Stepping {
     outlines.length,
     JSON.stringify([graderHidden, overview.notes, verdicts]),
   );
-  const rows = useMemo(
-    () =>
-      outlines.filter(
-        (outline) =>
-          fits(outline, place.filters ?? [], notes.has(outline.index)) && (!search || search.hits.has(outline.index)),
-      ),
-    [outlines, place.filters, notes, search?.hits],
-  );
+  const rows = useMemo(() => {
+    // Hits come in order and a slice at a time, so going through every outline for each slice would be quadratic.
+    const found = search ? [...search.hits.keys()].flatMap((index) => outlines[index] ?? []) : outlines;
+    return found.filter((outline) => fits(outline, place.filters ?? [], notes.has(outline.index)));
+  }, [outlines, place.filters, notes, search?.hits]);
   const live = !!act && !!overview.summary && isOpen(overview.summary);
   const following = live && place.step === undefined;
   const step = Math.min(place.step ?? (live ? (rows.at(-1)?.index ?? Infinity) : 0), outlines.length - 1);
