@@ -69,7 +69,7 @@ test('a task is reviewed blind by keyboard, and its findings arrive on the open 
   await see(page.getByText('The first difference')).toBeVisible();
   await see(page.locator('.test-failure')).toContainText('HIDDEN-MARKER-message');
   await see(row('A typo')).toContainText('unchecked');
-  await see(bench.page.locator('[id="status.problems"]')).toHaveAttribute('aria-label', /Warnings: 1/);
+  await see(bench.page.locator('[id="status.problems"]')).toHaveAttribute('aria-label', /Warnings: 2/);
   await bench.screenshot('review');
   expect(await bench.accessibilityProblems(page)).toEqual([]);
 
