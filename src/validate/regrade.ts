@@ -80,12 +80,13 @@ function verdictBefore({ header }: AttemptSummary, last: Grading | undefined): R
 }
 
 function obstacle(task: Task, summary: AttemptSummary): string | undefined {
-  const { attempter, ending } = summary.header;
+  const { attempter, ending, recorded } = summary.header;
   if (task.info.unsupported) return task.info.unsupported;
   if (isOpen(summary)) return 'It is still open. Grade it there.';
   if (ending?.reason === 'error') return 'A fault ended it, so it has no result.';
-  if (task.gradesContainer && (attempter.type !== 'patch' || attempter.harness === 'solution'))
-    return 'Its grader judges the whole container, which is gone.';
+  const onlyAPatch =
+    attempter.type === 'patch' ? attempter.harness !== 'solution' : recorded?.patch !== undefined && !summary.toolCalls;
+  if (task.gradesContainer && !onlyAPatch) return 'Its grader judges the whole container, which is gone.';
   return undefined;
 }
 

@@ -108,7 +108,7 @@ test('regrading stays in the sandbox that an attempt was made in, and a task tha
   await store.attempts.create({
     taskId: harbor.id,
     sandbox: 'docker',
-    attempter: { type: 'patch' },
+    attempter: { type: 'agent' },
     source: { format: 'predictions', path: 'predictions.jsonl' },
     recorded: { patch: 'one\n' },
   });
