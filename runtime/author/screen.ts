@@ -3,6 +3,7 @@ import type { PagePrompt } from '../../src/model/recorder.ts';
 import { emit, type Stage } from './stage.ts';
 
 const LARGEST = { width: 1920, height: 1920 };
+const FIRST_FRAME_MS = 2000;
 
 /** Sends the picture of one page at a time. */
 export class Screen {
@@ -11,6 +12,7 @@ export class Screen {
   /** Off once a person has the page. */
   following = false;
   private asked?: PagePrompt;
+  private casts = 0;
   private switched: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly stage: Stage) {
@@ -37,13 +39,7 @@ export class Screen {
     this.page = page;
     this.report();
     if (page === before) return;
-    const onFrame = (frame: { data: Buffer; viewportWidth: number; viewportHeight: number }): void => {
-      const viewport = { width: frame.viewportWidth, height: frame.viewportHeight };
-      if (page === this.page) emit({ type: 'frame', frame: { jpeg: frame.data.toString('base64'), viewport } });
-    };
-    this.switched = this.switched
-      .then(() => before?.screencast.stop().catch(() => {}))
-      .then(() => page?.screencast.start({ onFrame, size: LARGEST, quality: 80, fps: 20 }).catch(() => {}));
+    this.cast(page, before);
   }
 
   prompt(prompt: PagePrompt | undefined): void {
@@ -66,5 +62,23 @@ export class Screen {
     const names = used.map((each) => this.nameOf(each));
     const state = { shown: this.nameOf(page), url: this.shorten(page.url()), offline: this.offline.has(page) };
     emit({ type: 'pages', pages: { names, ...state, prompt: this.asked } });
+  }
+
+  /** On a busy machine a cast can start and send nothing, and a page at rest never paints again. So it starts anew. */
+  private cast(page: Page | undefined, before: Page | undefined, patienceMs = FIRST_FRAME_MS): void {
+    const turn = ++this.casts;
+    let seen = false;
+    const onFrame = (frame: { data: Buffer; viewportWidth: number; viewportHeight: number }): void => {
+      seen = true;
+      const viewport = { width: frame.viewportWidth, height: frame.viewportHeight };
+      if (page === this.page) emit({ type: 'frame', frame: { jpeg: frame.data.toString('base64'), viewport } });
+    };
+    const check = (): void => {
+      if (page && !seen && turn === this.casts) this.cast(page, page, 2 * patienceMs);
+    };
+    this.switched = this.switched
+      .then(() => before?.screencast.stop().catch(() => {}))
+      .then(() => page?.screencast.start({ onFrame, size: LARGEST, quality: 80, fps: 20 }).catch(() => {}))
+      .then(() => setTimeout(check, patienceMs));
   }
 }

@@ -7,6 +7,7 @@ import { readFolder, writeFolder } from '../../src/environment/folder.ts';
 import { npmSnapshot } from '../../src/environment/npm-snapshot.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { Store } from '../../src/store/store.ts';
+import { cli } from '../support/cli.ts';
 import { see, stopAtFirstFailure, Workbench } from '../support/workbench.ts';
 import { commitAll } from '../tasks/support.ts';
 
@@ -32,7 +33,8 @@ beforeAll(async () => {
   await writeFile(model, fixed);
   commitAll(repository, 'The counter stays at zero\n\nAfter adding a todo, the footer should say "1 item left".');
   await setUpPython();
-  const settings = { 'taskReplay.validationRepeats': 1, 'typescript.tsserver.useSyntaxServer': 'always' };
+  // Nothing here needs the type checker, which would read all of Playwright's declarations.
+  const settings = { 'typescript.tsserver.useSyntaxServer': 'always' };
   bench = await Workbench.open({ folder: repository, store: store.folder, settings });
 });
 afterAll(async () => {
@@ -43,11 +45,6 @@ beforeEach(stopAtFirstFailure(() => bench));
 
 const code = () => bench.page.locator('.editor-group-container').first().locator('.view-lines').first();
 const gutter = (icon: string) => bench.page.locator(`.glyph-margin-widgets .codicon-testing-${icon}`).first();
-async function validatesAsSound(id: string) {
-  await bench.showSideBar();
-  await see(bench.treeItem('Tasks', id)).toContainText(/(sound|checked|stale) · /, LONG);
-  await see(bench.treeItem('Tasks', id).locator('.label-description')).toHaveText(/(^|· )sound · /);
-}
 const closeNotifications = () => bench.command('Notifications: Clear All Notifications');
 
 describe.each([
@@ -58,7 +55,7 @@ describe.each([
   const testName = async () => (await readdir(join(folder(), 'grader')))[0]!;
   const saved = async () => readFile(join(folder(), 'grader', await testName()), 'utf8');
 
-  test('a commit becomes a task, its steps are recorded, a suggested assertion is accepted, and validation starts', async () => {
+  test('a commit becomes a task, its steps are recorded, and a suggested assertion is accepted', async () => {
     await bench.command('View: Close All Editors');
     await bench.command('Task Replay: New Task...');
     await bench.pick('todos');
@@ -92,10 +89,22 @@ describe.each([
     await bench.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await see.poll(saved).toContain(assertion);
     expect(await saved()).toContain('1 item left');
+    await see(bench.notification('Added 1 assertion').getByRole('button', { name: 'Validate' })).toBeVisible();
+  });
 
-    // Much of a validation is waiting for assertions to time out, so the story goes on meanwhile.
-    await bench.notification('Added 1 assertion').getByRole('button', { name: 'Validate' }).click();
-    await bench.pick('Full');
+  test('the task validates as sound', async () => {
+    const { json } = await cli([
+      'validate',
+      folder(),
+      '--repeats',
+      '1',
+      '--sandbox',
+      'local',
+      '--store',
+      bench.store,
+      '--json',
+    ]);
+    expect(json.tasks).toMatchObject([{ id, sound: true }]);
   });
 
   test('under the debugger it stops at a breakpoint, beside the live page', async () => {
@@ -117,8 +126,6 @@ describe.each([
     await bench.theme('light');
   });
 });
-
-test('the TypeScript task validates as sound', () => validatesAsSound('counter-ts'));
 
 test('the Unfixed profile fails at the line, the result opens its replay, and a continuous run follows saves', async () => {
   await bench.command('View: Close All Editors');
@@ -168,5 +175,3 @@ test("a preview shows the issue and the user tool's report, and task.json has it
   await bench.page.keyboard.insertText(' "prise": 1,');
   await see(bench.page.locator('.markers-panel')).toContainText('prise is not allowed');
 });
-
-test('the Python task validates as sound', () => validatesAsSound('counter-py'));

@@ -1,7 +1,6 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { isRunning } from '../../host/owner.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { SandboxKind } from '../../model/task.ts';
 import { plural } from '../../model/wording.ts';
@@ -57,6 +56,7 @@ export class Sandboxes {
     if (!vscode.workspace.isTrusted) return;
     for (const claim of await readdir(this.claims).catch(() => [])) {
       const [pid, kind] = claim.split('.');
+      const { isRunning } = await import('../../host/owner.ts');
       if (isRunning(Number(pid))) continue;
       try {
         const sandbox = await this.open({ sandbox: kind as SandboxKind });
