@@ -77,5 +77,7 @@ test('an untrusted workspace can set no text, so no path, program or address', (
   const open = settings.filter(
     ([name, { scope }]) => !['machine', 'application'].includes(scope) && !restrictedConfigurations.includes(name),
   );
-  expect(open.filter(([, { type }]) => !['integer', 'number', 'boolean'].includes(type))).toEqual([]);
+  expect(
+    open.filter(([, { type, enum: choices }]) => !choices && !['integer', 'number', 'boolean'].includes(type)),
+  ).toEqual([]);
 });
