@@ -124,12 +124,13 @@ test('a save is a step, and its diff opens from the panel', async () => {
 });
 
 test('after a kill, the next window clears the orphan and the attempt resumes', async () => {
-  const [orphan, ...others] = await containersOf(store.id);
-  expect(others).toEqual([]);
-  expect(await docker('inspect', orphan!)).toContain((await attempt()).header.id);
+  // The attempt's own, and at most a pair that waits for the next call.
+  const orphans = await containersOf(store.id);
+  expect(orphans.length).toBeLessThanOrEqual(3);
+  expect(await docker('inspect', ...orphans)).toContain((await attempt()).header.id);
   await bench.kill();
   await bench.reopen(workingCopyPath(store, (await attempt()).header.id, 'renamed-tag'));
-  await see.poll(() => containersOf(store.id)).not.toContain(orphan);
+  await see.poll(async () => (await containersOf(store.id)).filter((id) => orphans.includes(id))).toEqual([]);
   panel = await bench.webview('panel');
   await see(section('Changed Files')).toContainText('wiki-bulkops.js');
   await see(bench.terminal).toContainText('#', SLOW);
