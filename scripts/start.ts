@@ -8,7 +8,7 @@ import { packageFile } from '../src/host/package-files.ts';
 import { messageOf } from '../src/model/errors.ts';
 import type { Verdict } from '../src/model/grading.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../src/model/task.ts';
-import { cutMiddle, dollars } from '../src/model/text.ts';
+import { cutMiddle, dollars } from '../src/model/wording.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import { Store } from '../src/store/store.ts';
 import { installChromium } from './rig/system.ts';

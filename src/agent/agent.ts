@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { forkAttempt } from '../attempt/create.ts';
 import { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { TaskContext } from '../environment/environment.ts';

@@ -2,7 +2,8 @@ import { eventStep } from '../attempt/create.ts';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import { textOf, textPart, type ChatMessage, type Part } from '../llm/chat.ts';
 import type { IndexedStep } from '../model/step.ts';
-import { BlobId, cutMiddle, plural } from '../model/text.ts';
+import { BlobId } from '../model/text.ts';
+import { cutMiddle, plural } from '../model/wording.ts';
 import type { Store } from '../store/store.ts';
 import { imageParts, resultOf, SHOWN_CHARACTERS } from './result.ts';
 

@@ -4,7 +4,7 @@ import type { TaskContext } from '../environment/environment.ts';
 import type { Task } from '../formats/task-format.ts';
 import { messageOf } from '../model/errors.ts';
 import type { StepImage } from '../model/step.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import { imageTypeOf } from '../host/image-type.ts';
 import { framesOf } from './video-frames.ts';
 

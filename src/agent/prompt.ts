@@ -1,7 +1,7 @@
 import type { Task } from '../formats/task-format.ts';
 import type { AgentSettings } from '../model/agent.ts';
 import { VISIBLE_FOLDER } from '../model/cases.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 
 export const SYSTEM_PROMPT = [
   'You are a software engineer, working alone on an issue in a repository.',

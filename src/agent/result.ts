@@ -1,6 +1,6 @@
 import { textPart, type Part } from '../llm/chat.ts';
 import type { Step, StepImage } from '../model/step.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf } from '../store/whole-step.ts';
 import { imageTypeOf } from '../host/image-type.ts';

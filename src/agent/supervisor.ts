@@ -3,7 +3,7 @@ import { eventStep } from '../attempt/create.ts';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { Limits } from '../model/agent.ts';
 import type { Ending } from '../model/attempt.ts';
-import { dollars, plural } from '../model/text.ts';
+import { dollars, plural } from '../model/wording.ts';
 import { anySignal, type Work } from '../model/work.ts';
 import { AGENT_TOPIC, setSteering, steeringOf } from './steering.ts';
 

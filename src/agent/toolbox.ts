@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { Task } from '../formats/task-format.ts';
 import { Serial } from '../host/serial.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { commandStep } from '../attempt/command-step.ts';
 import type { LiveAttempt } from '../attempt/live-attempt.ts';
 import type { ToolResult } from '../attempt/tools/container-files.ts';

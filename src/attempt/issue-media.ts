@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { sha256 } from '../host/hash.ts';
 import { bodyOf } from '../host/response-body.ts';
 import { readUserFile } from '../host/text-file.ts';
 import { codeOf, messageOf } from '../model/errors.ts';
 import { mediaLinks } from '../model/media-links.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import { anySignal, type AskConsent, type Work } from '../model/work.ts';
 import type { Store } from '../store/store.ts';
 

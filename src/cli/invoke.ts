@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { badInput, codeOf, messageOf, TaskReplayError } from '../model/errors.ts';
 import { LOCAL_SANDBOX_NOTICE, SandboxKind } from '../model/task.ts';
 import { CONSENT_TOPICS, type ConsentRequest } from '../model/work.ts';

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../formats/trajectories/json.ts';
 import { ContextFull, textPart, type ChatMessage, type ChatModel } from '../llm/chat.ts';
 import { badInput, codeOf, messageOf } from '../model/errors.ts';
 import { ANSWER_TOPIC, type Answer } from '../model/finding.ts';
 import { SecretMasker } from '../model/secrets.ts';
 import { addUsage, type Usage } from '../model/step.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Task } from '../formats/task-format.ts';
 import { parseJson } from '../formats/trajectories/json.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';

@@ -1,6 +1,6 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { badInput } from '../model/errors.ts';
 
 const OneCommand = z.union([z.string(), z.array(z.string())]);

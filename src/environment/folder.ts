@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { hashOf, sha256 } from '../host/hash.ts';
 import { unreadable } from '../host/text-file.ts';
 import { badInput } from '../model/errors.ts';
@@ -101,12 +101,6 @@ export async function writeFolder(folder: string, files: Files): Promise<void> {
     await symlink(Buffer.from(content), join(folder, path)).catch(() =>
       writeFile(join(folder, path), content, { flag: 'wx' }),
     );
-}
-
-/** `path` relative to `folder` with forward slashes: '' for the folder itself, and undefined for a path outside it. */
-export function pathWithin(folder: string, path: string): string | undefined {
-  const inner = relative(folder, path);
-  return inner === '..' || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner.replaceAll(sep, '/');
 }
 
 export function isAtOrBelow(path: string, folder: string): boolean {

@@ -1,6 +1,6 @@
 import { hashOf } from '../host/hash.ts';
 import { badInput } from '../model/errors.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import { exec } from '../sandbox/exec.ts';
 import type { Container, Image } from '../sandbox/sandbox.ts';
 import type { Snapshot, TaskContext } from './environment.ts';

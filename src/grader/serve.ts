@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskContext } from '../environment/environment.ts';
 import { badInput } from '../model/errors.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { Container } from '../sandbox/sandbox.ts';
 import { claimPort, type AppPort } from './app-port.ts';
 import { AppRun, type Setback } from './app-run.ts';

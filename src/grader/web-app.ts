@@ -1,7 +1,7 @@
 import type { TaskContext } from '../environment/environment.ts';
 import type { FileChanges } from '../model/files.ts';
 import type { Grading } from '../model/grading.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { ActionListener, Delivery, GradeOptions, UserToolResult } from './delivery.ts';
 import { stationPlan } from './station.ts';
 import { readHiddenFiles, readTestFolder, runnerFor } from './test-folder.ts';

@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import { badInput, type Problem } from '../model/errors.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface CsvRow {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What the side panel shows of an agent at work. Each `command` is an editor command, which gets the attempt's id. */
 export const AgentControls = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Names a model and says how to call it. It never holds a key, so it is safe to record. */
 export const ModelSettings = z.object({

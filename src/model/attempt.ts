@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Grading, Verdict } from './grading.ts';
 import { Step, Usage } from './step.ts';
 import { SandboxKind, TaskInfo } from './task.ts';

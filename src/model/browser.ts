@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { BlobId } from './text.ts';
 
 export const Box = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() });

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ModelSettings } from './agent.ts';
 import { Usage } from './step.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** In the order that they are shown. */
 export const FindingCode = z.enum([

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { BlobId, Checkpoint, Text } from './text.ts';
 
 export const Verdict = z.enum(['pass', 'fail', 'flaky', 'error']);

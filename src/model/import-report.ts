@@ -1,6 +1,6 @@
 import type { AttemptSummary } from './attempt.ts';
 import type { Problem } from './errors.ts';
-import { plural } from './text.ts';
+import { plural } from './wording.ts';
 
 /** `updated`: the file has grown, or has gained a verdict, since it was imported. */
 export type ImportStatus = 'added' | 'updated' | 'unchanged';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** An image or a video that Markdown links: where a webview can load it, or why it cannot. */
 export const Media = z.object({

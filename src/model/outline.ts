@@ -1,7 +1,8 @@
 import type { AttemptHeader, AttemptSummary } from './attempt.ts';
 import type { Verdict } from './grading.ts';
 import { addUsage, type Step, type Usage } from './step.ts';
-import { headOf, plural, type Checkpoint, type Text } from './text.ts';
+import { headOf, type Checkpoint, type Text } from './text.ts';
+import { plural } from './wording.ts';
 
 /** One row of a timeline: small enough to hold for every step of any attempt. */
 export interface StepOutline {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentControls } from './agent-controls.ts';
 import { BrowserAction, BrowserRun } from './browser.ts';
 import { CaseResult } from './cases.ts';

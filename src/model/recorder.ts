@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Box } from './browser.ts';
 import { plural } from './wording.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AttemptSummary } from './attempt.ts';
 import type { Box, BrowserRun } from './browser.ts';
 import type { PatchComparison, PixelDifference, RunComparison } from './comparison.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AttemptResult, RunStatus } from './run.ts';
 import type { TaskInfo } from './task.ts';
 

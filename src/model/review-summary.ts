@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Agreement, Combined, Review, Rule } from './review.ts';
 import { plural } from './wording.ts';
 

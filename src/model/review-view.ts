@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { BrowserAction } from './browser.ts';
 import { Issue } from './media.ts';
 import { Health, ReviewSummary } from './review-summary.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentSettings, ModelSettings } from './agent.ts';
 import { JudgeSettings } from './cases.ts';
 import { Verdict } from './grading.ts';

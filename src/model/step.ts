@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ChangedFile } from './files.ts';
 import { Grading } from './grading.ts';
 import { BlobId, Checkpoint, Text } from './text.ts';

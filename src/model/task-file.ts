@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CasesField } from './cases-field.ts';
 
 export const TASK_FORMAT_VERSION = 1;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Verdict } from './grading.ts';
 import { Issue } from './media.ts';
 import { Proposal, TaskInfo } from './task.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Enough to list a task, and to load it again. Nothing here is hidden from an attempter except `path`. */
 export const TaskInfo = z.object({

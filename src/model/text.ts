@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** The prefix lets export and prune find every blob that a journal or a JSON blob refers to. */
 export const BLOB_ID_PATTERN = /sha256-[0-9a-f]{64}/;
@@ -16,5 +16,3 @@ export type Text = z.infer<typeof Text>;
 export function headOf(text: Text | undefined): string {
   return typeof text === 'object' ? text.head : (text ?? '');
 }
-
-export { cutMiddle, dollars, plural } from './wording.ts';

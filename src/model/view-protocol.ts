@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 
 /** The messages of one webview. Each side checks what it receives. */
 export interface ViewProtocol<ToView, FromView> {

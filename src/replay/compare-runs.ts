@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { alignRuns, counterparts } from '../model/align-runs.ts';
 import type { BrowserAction, BrowserRun } from '../model/browser.ts';
 import type { ActionPair, PixelDifference, RunComparison } from '../model/comparison.ts';

@@ -2,7 +2,7 @@ import { SOLUTION, type ComparedSide, type PatchComparison } from '../model/comp
 import { filePatches } from '../model/diff-lines.ts';
 import { badInput } from '../model/errors.ts';
 import { attempterText } from '../model/replay-wording.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { filesAt, type FilesAt, type TaskAccess } from './access.ts';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { assertPriced, openAgent } from '../agent/agent.ts';
 import { fixCaseModels } from '../cases/run-models.ts';
 import type { TaskContext } from '../environment/environment.ts';

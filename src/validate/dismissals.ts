@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { badInput, messageOf, type Problem } from '../model/errors.ts';
 import { Dismissal, VALIDATION_VERSION, type Finding, type Validation } from '../model/validation.ts';
 import { readRecord, writeRecord, type RecordKind } from './record-file.ts';

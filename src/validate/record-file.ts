@@ -1,5 +1,5 @@
 import { parse, type ParseError } from 'jsonc-parser';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { readTextFile } from '../host/text-file.ts';
 import { badInput } from '../model/errors.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { markLook } from '../attempt/create.ts';
 import type { Task } from '../formats/task-format.ts';
 import { hashOf } from '../host/hash.ts';

@@ -4,7 +4,7 @@ import type { BrowserAction, BrowserRun } from '../model/browser.ts';
 import type { TestResult } from '../model/grading.ts';
 import type { ComparedRun, Evidence } from '../model/review-view.ts';
 import { changesInContext } from '../model/state-diff.ts';
-import { cutMiddle } from '../model/text.ts';
+import { cutMiddle } from '../model/wording.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 import { browserRunsOf, patchOf } from '../store/whole-step.ts';

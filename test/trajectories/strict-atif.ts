@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // ATIF v1.7 as its validator reads it, written from the specification and apart from the exporter.
 const extra = z.record(z.string(), z.unknown()).optional();

@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
 import { fileRows, fileTree, type FileRow } from '../../src/model/file-tree.ts';
 import type { Baseline, Overview } from '../../src/model/replay.ts';
-import { plural } from '../../src/model/text.ts';
+import { plural } from '../../src/model/wording.ts';
 import { ActionButton, Callout, Glyph } from '../steps/parts.tsx';
 import { useLoaded } from '../steps/source.ts';
 import { useReplay } from './host.ts';

@@ -6,7 +6,7 @@ import type { StepOutline } from '../../src/model/outline.ts';
 import type { Overview } from '../../src/model/replay.ts';
 import { rowTitle } from '../../src/model/replay-wording.ts';
 import type { SearchHit } from '../../src/model/step-search.ts';
-import { plural } from '../../src/model/text.ts';
+import { plural } from '../../src/model/wording.ts';
 import { VERDICT_ICONS } from '../../src/model/verdict-icons.ts';
 import { ActionButton, Glyph } from '../steps/parts.tsx';
 import { FILTERS, kindOf, type Filter } from './filters.ts';

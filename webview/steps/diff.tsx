@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
 import { filePatches, markedLines, type DiffLine, type FilePatch } from '../../src/model/diff-lines.ts';
-import { plural } from '../../src/model/text.ts';
+import { plural } from '../../src/model/wording.ts';
 import { ActionButton, Glyph } from './parts.tsx';
 
 const LINES_AT_ONCE = 1500;

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { showControls } from '../../src/model/ansi.ts';
 import type { Grading, TestResult } from '../../src/model/grading.ts';
 import { isWithheld, verdictOnly } from '../../src/model/hidden.ts';
-import { dollars } from '../../src/model/text.ts';
+import { dollars } from '../../src/model/wording.ts';
 import { StoredRuns, type ActionPlace } from './browser.tsx';
 import { GradedCases } from './cases.tsx';
 import { ActionButton, Callout, Fold, Glyph, VerdictBadge } from './parts.tsx';

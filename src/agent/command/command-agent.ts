@@ -8,7 +8,7 @@ import { endpointOf, type Endpoint } from '../../llm/endpoint.ts';
 import type { ModelAccess } from '../../llm/open-model.ts';
 import type { AgentSettings, CommandAgent } from '../../model/agent.ts';
 import { badInput, machineFault, TaskReplayError } from '../../model/errors.ts';
-import { dollars, plural } from '../../model/text.ts';
+import { dollars, plural } from '../../model/wording.ts';
 import { exec, type ExecResult } from '../../sandbox/exec.ts';
 import type { Layer } from '../../sandbox/sandbox.ts';
 import { shellWords } from '../../sandbox/shell.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import type { Problem } from '../../model/errors.ts';
-import { dollars } from '../../model/text.ts';
+import { dollars } from '../../model/wording.ts';
 import type { WholeStep } from '../../store/whole-step.ts';
 import { action, command, type Invocation, type Outcome } from '../command.ts';
 import { table } from '../table.ts';

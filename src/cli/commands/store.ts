@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { byteSize } from '../../model/text-page.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { action, amount, command, type Invocation, type Outcome } from '../command.ts';
 import { table } from '../table.ts';
 

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Grading } from '../../model/grading.ts';
-import { dollars, plural } from '../../model/text.ts';
+import { dollars, plural } from '../../model/wording.ts';
 import { action, command, count, exitCodeOf, taskCommand, type Invocation, type Outcome } from '../command.ts';
 import { table } from '../table.ts';
 

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { badInput } from '../../model/errors.ts';
 import { describeImport } from '../../model/import-report.ts';
 import { describeRerun } from '../../model/rerun.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { action, command, count, taskCommand, type Invocation, type Outcome } from '../command.ts';
 import { table } from '../table.ts';
 

@@ -10,7 +10,7 @@ import type { ToPanel } from '../../model/panel-view.ts';
 import type { IndexedStep } from '../../model/step.ts';
 import type { Work } from '../../model/work.ts';
 import type { Services } from '../services/services.ts';
-import { isInside } from '../services/window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 import { AppPreview } from './app-preview.ts';
 import { ContainerTerminals } from './terminals.ts';
 import { watchEdits } from './watch-edits.ts';

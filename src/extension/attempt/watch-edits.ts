@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import * as vscode from 'vscode';
-import { isInside } from '../services/window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 
 const SETTLE_MS = { save: 50, other: 400 };
 const UNRECORDED = /(^|[\\/])(\.git|node_modules)([\\/]|$)/;

@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import { authoredTask, type AuthoredTask, type TestFile } from '../../author/authored-task.ts';
 import { parseTests } from '../../author/parse-tests.ts';
 import { languageOf, newTestFile, type Language, type TextEdit } from '../../author/test-source.ts';
-import { pathWithin } from '../../environment/folder.ts';
+import { pathWithin } from '../../host/path-within.ts';
 import { findTasks } from '../../formats/tasks.ts';
 import { TASK_FILE_NAME } from '../../model/task-file.ts';
 import type { TaskInfo } from '../../model/task.ts';

@@ -9,7 +9,7 @@ import type { Grading } from '../../model/grading.ts';
 import { setContextKeys } from '../services/context-keys.ts';
 import { isCancellation } from '../services/dialogs.ts';
 import type { Services } from '../services/services.ts';
-import { isInside } from '../services/window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 import { isInGraderFolder } from './grader-folder.ts';
 import { taskAround } from './open-test.ts';
 import { childrenOf, idsOf, TestItems, textOf } from './test-items.ts';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { sandboxKeptBy } from '../../model/attempt.ts';
 import { SOLUTION } from '../../model/comparison.ts';
 import { badInput } from '../../model/errors.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { filesPoints } from '../../model/verdict-history.ts';
 import { filesAt } from '../../replay/access.ts';
 import { bisect, gradeStep } from '../../replay/bisect.ts';

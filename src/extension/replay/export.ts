@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { ARCHIVE_EXTENSION } from '../../replay/export/archive-format.ts';
 import { plainText } from '../services/dialogs.ts';
 import { picked } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
-import { isInside } from '../services/window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 
 const KINDS = {
   archive: {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Serial } from '../../host/serial.ts';
 import { messageOf } from '../../model/errors.ts';
 import { reportProtocol, type FromReportView, type Report } from '../../model/report.ts';

@@ -7,7 +7,8 @@ import type { TaskInfo } from '../../model/task.ts';
 import { setContextKeys } from './context-keys.ts';
 import type { Services } from './services.ts';
 import { expandPath, setting } from './settings.ts';
-import { attemptHere, foldersBehind, isInside } from './window-folders.ts';
+import { attemptHere, foldersBehind } from './window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 
 export interface TaskSource extends TaskListing {
   path: string;

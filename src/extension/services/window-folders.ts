@@ -1,7 +1,8 @@
 import { readFile, realpath } from 'node:fs/promises';
-import { isAbsolute, join, relative, sep } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import { writeFileAtomically } from '../../host/durable-file.ts';
+import { isInside } from '../../host/path-within.ts';
 import type { Store } from '../../store/store.ts';
 
 /** What the window that starts an attempt leaves for the one that opens its working copy, since that is a new process. */
@@ -12,11 +13,6 @@ export interface Handover {
   back?: string;
   /** The questions of consent that the person said yes to. */
   agreed: string[];
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 export function openFolders(): string[] {

@@ -4,7 +4,7 @@ import type { TaskInfo } from '../../model/task.ts';
 import { validationPath } from '../../validate/results.ts';
 import { reviewFolderOf } from '../../validate/review-folder.ts';
 import type { Services } from '../services/services.ts';
-import { isInside } from '../services/window-folders.ts';
+import { isInside } from '../../host/path-within.ts';
 
 const QUIET_MS = 500;
 const MOST_PATHS = 100;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GRADER_FOLDER } from '../../grader/cases/case-files.ts';
 import { readTestFolder } from '../../grader/test-folder.ts';
 import { decodeText } from '../../host/text-file.ts';

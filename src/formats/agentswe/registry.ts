@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { badInput } from '../../model/errors.ts';
 import { TASK_ID_PATTERN } from '../../model/task-file.ts';
 import type { TaskInfo } from '../../model/task.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readListedFile } from '../shared/small-file.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 

@@ -1,7 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { TaskContext } from '../../environment/environment.ts';
-import { hashFolder, listFolder, pathWithin } from '../../environment/folder.ts';
+import { hashFolder, listFolder } from '../../environment/folder.ts';
+import { pathWithin } from '../../host/path-within.ts';
 import { reversePatch } from '../../environment/reverse-patch.ts';
 import { isDependency } from '../../environment/snapshot.ts';
 import { readTestFolder, runnerFor } from '../../grader/test-folder.ts';

@@ -1,5 +1,5 @@
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { badInput } from '../../model/errors.ts';
 import { TASK_FORMAT_VERSION, TaskFile } from '../../model/task-file.ts';
 import { brokenRules, type FieldFault } from './task-rules.ts';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { TaskContext } from '../../environment/environment.ts';
 import { machineFault } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { exec, type ExecOptions } from '../../sandbox/exec.ts';
 import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
 

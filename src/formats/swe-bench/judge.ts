@@ -1,5 +1,5 @@
 import type { Grading, TestResult } from '../../model/grading.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import type { LogOrigin, LogParser, Status } from './parsers/lines.ts';
 import { parseLog } from './parsers/registry.ts';
 

@@ -1,6 +1,6 @@
 import stripAnsi from 'strip-ansi';
 import type { TaskContext } from '../../environment/environment.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { exec, type ExecResult } from '../../sandbox/exec.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
 import { readContainerText } from '../shared/containers.ts';

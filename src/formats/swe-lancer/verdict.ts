@@ -1,6 +1,6 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TestResult, type Grading } from '../../model/grading.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/wording.ts';
 import { parseJson } from '../trajectories/json.ts';
 import { PLAYBOOK_LIMIT_MS, stoppageOf, type PlaybookRun } from './playbook.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Attempter, Ending } from '../../model/attempt.ts';
 import { Grading, Verdict } from '../../model/grading.ts';
 import { Step, Usage } from '../../model/step.ts';

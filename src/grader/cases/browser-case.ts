@@ -1,7 +1,7 @@
 import type { TaskContext } from '../../environment/environment.ts';
 import type { Gate } from '../../model/cases.ts';
 import type { Grading } from '../../model/grading.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import type { Delivery } from '../delivery.ts';
 import type { WebAppSpec } from '../web-app-spec.ts';
 import { gradeWebApp } from '../web-app.ts';

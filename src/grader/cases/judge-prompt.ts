@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { textPart, type Part } from '../../llm/chat.ts';
 import { imageTypeOf } from '../../host/image-type.ts';
 import type { FileEntry } from '../../model/files.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import type { Rubric } from './rubric.ts';
 
 const CHARACTERS = { case: 60_000, outputs: 160_000, notes: 160_000, checks: 160_000 };

@@ -1,9 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { textPart, type ChatMessage, type ChatModel } from '../../llm/chat.ts';
 import { spreadOf, type DimensionScore, type JudgeSettings } from '../../model/cases.ts';
 import { messageOf } from '../../model/errors.ts';
 import { addUsage, type Usage } from '../../model/step.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { exhibitParts, judgeInstructions, type Exhibits } from './judge-prompt.ts';
 import type { Rubric } from './rubric.ts';
 import type { Outcome } from './spec.ts';

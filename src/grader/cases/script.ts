@@ -1,10 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment, TaskContext } from '../../environment/environment.ts';
 import { Serial } from '../../host/serial.ts';
 import { decodeText } from '../../host/text-file.ts';
 import { Gate } from '../../model/cases.ts';
 import type { FileEntry } from '../../model/files.ts';
-import { cutMiddle } from '../../model/text.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
 import { below, caseVariables, filesLeftIn, GRADER_FOLDER, placeholderIn, SCORING_ROOT } from './case-files.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { BoundedOutput } from '../../host/bounded-output.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Annotation, AttemptHeader } from '../../model/attempt.ts';
 import { Checkpoint } from '../../model/text.ts';
 

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { openZip, safeMemberName, startsLikeZip, type Zip } from '../../host/zip.ts';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import { badInput, messageOf, TaskReplayError } from '../../model/errors.ts';

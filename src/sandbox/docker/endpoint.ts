@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../../host/hash.ts';
 import { decodeText } from '../../host/text-file.ts';
 import { badInput, messageOf } from '../../model/errors.ts';

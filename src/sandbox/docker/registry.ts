@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../../host/hash.ts';
 import { bodyOf } from '../../host/response-body.ts';
 import type { Image } from '../sandbox.ts';
