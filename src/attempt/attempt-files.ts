@@ -85,13 +85,20 @@ export class AttemptFiles {
     await this.unrecorded.undo(this.checkpoint);
     const checkpoint = await copy.checkpoint();
     if (checkpoint === this.checkpoint) return undefined;
-    const changes = await store.checkpoints.objects.diff(this.checkpoint, checkpoint);
+    const [changes, files] = await Promise.all([
+      store.checkpoints.objects.diff(this.checkpoint, checkpoint),
+      store.checkpoints.changedFiles(this.checkpoint, checkpoint),
+    ]);
     const paths = pathsOf(changes);
     for (const saved of this.running) paths.forEach((path) => saved.add(path));
     // A dead container must not cost a save its step.
     await this.collect().catch(() => this.dropContainer().catch(() => {}));
     const overwritten = await this.overwrite(paths, checkpoint);
-    const step = await this.appendWithFiles({ kind: 'edit', actor: 'person', ...fields, overwritten }, checkpoint);
+    const step = await this.appendWithFiles(
+      { kind: 'edit', actor: 'person', ...fields, overwritten },
+      checkpoint,
+      files,
+    );
     await this.box?.mirror.send(changes).catch(() => this.dropContainer().catch(() => {}));
     return step;
   }
@@ -167,8 +174,8 @@ export class AttemptFiles {
     return overwritten.length ? overwritten : undefined;
   }
 
-  private async appendWithFiles(step: Step, checkpoint: Checkpoint): Promise<IndexedStep> {
-    const files = await this.parts.store.checkpoints.changedFiles(this.checkpoint, checkpoint);
+  private async appendWithFiles(step: Step, checkpoint: Checkpoint, known?: Step['files']): Promise<IndexedStep> {
+    const files = known ?? (await this.parts.store.checkpoints.changedFiles(this.checkpoint, checkpoint));
     const appended = await this.parts.append({ ...step, checkpoint, files: files.length ? files : undefined });
     this.checkpoint = checkpoint;
     return appended;

@@ -21,6 +21,7 @@ import { createAttempt, forkAttempt } from './create.ts';
 import { gradeCheckpoint, type GradingRules } from './grade.ts';
 import { knownProposal } from './grade-patch.ts';
 import { headerFor, taskOf } from './header.ts';
+import { snapshotOf } from './snapshot.ts';
 import { deliveryOf, tryDelivery } from './user-tool.ts';
 import { WorkingCopy, workingCopyPath } from './working-copy.ts';
 
@@ -286,7 +287,9 @@ export class LiveAttempt {
   }
 
   private async delivery(context: TaskContext): Promise<Delivery> {
-    await this.files.recordEdits();
-    return deliveryOf(context, this.task, { snapshot: this.snapshot, checkpoint: this.checkpoint });
+    const [, current] = await Promise.all([this.files.recordEdits(), snapshotOf(context, this.task)]);
+    const { snapshot, checkpoint } = this;
+    if (current !== snapshot) return deliveryOf(context, this.task, { snapshot, checkpoint });
+    return { changes: await context.store.checkpoints.changes(snapshot, checkpoint) };
   }
 }

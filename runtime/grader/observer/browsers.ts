@@ -1,11 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CHROMIUM_ARGS, CHROMIUM_FIX } from '../../../src/host/chromium.ts';
-import { report } from '../run-folder.ts';
+import { currentJob, report } from '../run-folder.ts';
 import { WatchedPage } from './pages.ts';
 import { practiseApart, practiseLooking } from './practice.ts';
 import { SparePage } from './spare-page.ts';
 import type { Call, Params, Ref, Reply, Wire } from './wire.ts';
 
 const LAUNCH_MS = 180_000;
+/** Ending a browser takes every core for a moment, and the host is storing a report that somebody waits for. */
+const REPORT_FIRST_MS = 100;
 /** Options that a browser started ahead of time meets, whatever their value. */
 const IMMATERIAL = new Set([
   'timeout',
@@ -51,6 +54,7 @@ export class Browsers {
   async close(call: Call): Promise<Reply> {
     const others = [...this.wire.objects.values()].filter(({ type, guid }) => type === 'Browser' && guid !== call.guid);
     if (others.length === 0) report({ type: 'browsers-closed' });
+    if (currentJob()?.purpose === 'user-tool') await sleep(REPORT_FIRST_MS);
     await this.wire.ask(call, 'killForTests');
     return this.wire.exchange(call);
   }

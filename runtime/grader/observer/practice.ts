@@ -6,11 +6,14 @@ import type { AddressInfo } from 'node:net';
 import { currentJob } from '../run-folder.ts';
 import { WatchedPage } from './pages.ts';
 import { awaitElement, describeMatch } from './target.ts';
-import type { Params, Ref, Wire } from './wire.ts';
+import { NO_ARGUMENT, type Params, type Ref, type Wire } from './wire.ts';
 
 const STEP_MS = 5000;
-const PAGE = `<!doctype html><meta charset="utf-8"><script type="module">await fetch('/')</script>
-<h1>Practice</h1><label>Name <input></label><select><option>a<option>b</select><button>Go</button>`;
+/** Code is compiled in tiers, so a second round still makes it faster. */
+const ROUNDS = 3;
+const FORM = `<h1 style="font-family: system-ui">Practice</h1><table><tr><th>Total<td style="font-family: sans-serif">1</table>
+<label>Name <input></label><select><option>a<option>b</select><button>Go</button>`;
+const PAGE = `<!doctype html><meta charset="utf-8"><script type="module">await fetch('/')</script>${FORM}`;
 const [FIELD, BUTTON] = ['internal:label="Name"i', 'internal:role=button[name="Go"i]'];
 
 type Exercise = () => Promise<unknown>;
@@ -35,6 +38,8 @@ function acting(wire: Wire, page: WatchedPage, url: string): Exercise[] {
   ];
 }
 
+const repeated = (exercises: Exercise[]): Exercise[] => Array.from({ length: ROUNDS }, () => exercises).flat();
+
 async function untilJobComes(exercises: Exercise[]): Promise<void> {
   for (const exercise of exercises) if (!currentJob()) await exercise();
 }
@@ -53,7 +58,7 @@ export async function practiseApart(wire: Wire, browser: Ref): Promise<void> {
     const page = wire.find((await wire.askUnannounced(context, 'newPage', 'page')).result?.page);
     const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
     await untilJobComes([
-      ...(page ? acting(wire, new WatchedPage(wire, page), url) : []),
+      ...repeated(page ? acting(wire, new WatchedPage(wire, page), url) : []),
       () => wire.ask(tracing, 'tracingStopChunk', { mode: 'archive' }),
     ]);
   } finally {
@@ -62,7 +67,15 @@ export async function practiseApart(wire: Wire, browser: Ref): Promise<void> {
   }
 }
 
-/** Each tab has a process of its own. Looking at a blank one changes nothing in it, and its first navigation keeps the process. */
+/** Each tab has a process of its own, which its first navigation keeps. The tab is left blank, and has no history. */
 export async function practiseLooking(wire: Wire, blank: WatchedPage): Promise<void> {
-  await untilJobComes(looking(wire, blank, 'body'));
+  if (currentJob()) return;
+  const show = (html: string): Promise<unknown> =>
+    wire.ask(blank.mainFrame, 'evaluateExpression', {
+      expression: `void (document.body.innerHTML = ${JSON.stringify(html)})`,
+      arg: NO_ARGUMENT,
+    });
+  await show(FORM);
+  await untilJobComes(repeated([FIELD, BUTTON].flatMap((selector) => looking(wire, blank, selector))));
+  await show('');
 }

@@ -140,9 +140,11 @@ export function callIdOf({ id }: Call): string {
   return typeof id === 'string' ? id : `call@${id}`;
 }
 
+export const NO_ARGUMENT = { value: { v: 'undefined' }, handles: [] };
+
 /** The parameters that run a function of one argument in the page. It must return a string. */
 export function evaluation(run: (subject: never) => string): Params {
-  return { expression: String(run), isFunction: true, arg: { value: { v: 'undefined' }, handles: [] } };
+  return { expression: String(run), isFunction: true, arg: NO_ARGUMENT };
 }
 
 export function evaluated<T>(result: Params | undefined): T | undefined {
