@@ -28,7 +28,8 @@ nc 127.0.0.1 "$0" </dev/null >/dev/null && printf + && exec nc 127.0.0.1 "$0"`;
 export async function connectThrough(container: Container, port: number): Promise<Duplex> {
   const relay = await container.spawn(['sh', '-c', CHOOSE, String(port), NODE, BASH]);
   relay.stderr.resume();
-  await once(relay.stdout, 'readable');
+  // A stream that has already ended, empty, is never said to be readable.
+  await Promise.race([once(relay.stdout, 'readable'), once(relay.stdout, 'end')]);
   if (relay.stdout.read(1) === null) {
     throw (await relay.exited) === NO_TOOL
       ? machineFault('cannot-forward', 'To reach a port, the image needs node, bash or nc. Add one to it.')
