@@ -8,6 +8,7 @@ import type {
 import { Stream } from 'openai/streaming';
 import type { ModelSettings } from '../model/agent.ts';
 import {
+  signalForClient,
   argumentsOf,
   base64,
   textOf,
@@ -39,7 +40,7 @@ export async function reply(endpoint: Endpoint, settings: ModelSettings, request
     stream: true,
     stream_options: { include_usage: true },
   };
-  const response = await client.chat.completions.create(body, { signal: request.signal }).asResponse();
+  const response = await client.chat.completions.create(body, { signal: signalForClient(request) }).asResponse();
 
   const result: ChatReply = { text: '', calls: [], stop: 'end', usage: {} };
   const growing = new Map<number, ChatCall>();

@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ContextFull, textPart, type ChatRequest } from '../../src/llm/chat.ts';
 import { openModel } from '../../src/llm/open-model.ts';
@@ -68,6 +69,12 @@ describe.each([
     await expect(slow.reply({ ...HELLO, signal: cancel.signal, progress: () => cancel.abort() })).rejects.toThrow(
       /abort/i,
     );
+  });
+
+  test("a request leaves no listener on the attempt's signal", async () => {
+    const { signal } = new AbortController();
+    await (await model([{ text: 'Hi' }])).reply({ ...HELLO, signal });
+    expect(getEventListeners(signal, 'abort')).toEqual([]);
   });
 
   test('a wrong key is one message that does not repeat it', async () => {
