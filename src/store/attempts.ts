@@ -81,6 +81,7 @@ export class Attempts {
         batch.add({ type: 'update', header: later });
       }
       yield batch.take();
+      batch.release();
     }
     await writeFileAtomically(this.pathOf(header.id), batches());
     return summariser.summary;

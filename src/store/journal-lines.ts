@@ -33,9 +33,13 @@ const BATCH_BYTES = 2 ** 18;
 /** UTF-8 takes at most this for each of a string's units. */
 const MOST_BYTES_A_UNIT = 3;
 
+/** An import makes thousands of journals, and fresh memory for each keeps the collector busy. */
+const spareBuffers: Buffer[] = [];
+const MOST_SPARE_BUFFERS = 10;
+
 /** Encodes lines straight into one buffer, which costs half of joining them first. */
 export class LineBatch {
-  private buffer = Buffer.allocUnsafe(BATCH_BYTES);
+  private buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(BATCH_BYTES);
   private length = 0;
 
   get isFull(): boolean {
@@ -57,5 +61,10 @@ export class LineBatch {
     const bytes = this.buffer.subarray(0, this.length);
     this.length = 0;
     return bytes;
+  }
+
+  /** Call it last, once the bytes have been written. */
+  release(): void {
+    if (this.buffer.length === BATCH_BYTES && spareBuffers.length < MOST_SPARE_BUFFERS) spareBuffers.push(this.buffer);
   }
 }
