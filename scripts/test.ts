@@ -61,6 +61,12 @@ async function runSuites(...suites: string[]): Promise<void> {
   if (unexplained) count(`the suites ${suites.join(', ')}`, false);
 }
 
+/** The editor's tests go one at a time and mostly wait, so they run beside the others. The cluster's take the first free lane. */
+async function runInLanes(): Promise<void> {
+  const lanes = [runSuites('browser', 'engine'), runSuites('editor')];
+  await Promise.all([...lanes, Promise.race(lanes).then(() => runSuites('cluster'))]);
+}
+
 // A new engine takes minutes to get its images, so the checks that need none run meanwhile.
 const engine = startEngine().catch((error: unknown) => count(`the engine: ${messageOf(error)}`, false));
 try {
@@ -68,9 +74,7 @@ try {
   for (const check of CHECKS) count(`npm run ${check}`, await succeeds(`npm run --silent ${check}`));
   await runSuites('unit');
   process.env.TASK_REPLAY_TEST_ENGINE = (await engine)?.host;
-  // The editor's tests go one at a time and mostly wait, so they run beside the others.
-  if (await engine) await Promise.all([runSuites('browser', 'engine', 'cluster'), runSuites('editor')]);
-  else await runSuites('browser');
+  await ((await engine) ? runInLanes() : runSuites('browser'));
 } catch (error) {
   count(messageOf(error), false);
 } finally {

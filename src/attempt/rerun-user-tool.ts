@@ -4,7 +4,7 @@ import type { BrowserRun } from '../model/browser.ts';
 import type { FileEntry } from '../model/files.ts';
 import type { Step } from '../model/step.ts';
 import type { LiveAttempt } from './live-attempt.ts';
-import { assertHasUserTool, deliveryOf, tryDelivery } from './user-tool.ts';
+import { assertHasUserTool, deliveryOf, storedCall } from './user-tool.ts';
 
 /** Where SWE-Lancer's prompt sends its agents, below the repository. */
 const FOLDER = 'user_tool';
@@ -56,8 +56,7 @@ export async function rerunUserTool(attempt: LiveAttempt, context: TaskContext, 
   });
   const { container, workdir } = await attempt.shell(context);
   await container.changeFiles(`${workdir}/${FOLDER}`, { write: [fileEntry('.gitignore', '*\n'), ...write] });
-  const { step } = await tryDelivery(context, { ...task, userTool: async () => result }, delivery);
-  return step;
+  return (await storedCall(context, result)).step;
 }
 
 /** The names of the trace folders in a step's text. */

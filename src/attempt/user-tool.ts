@@ -55,7 +55,13 @@ export async function tryDelivery(
   onAction?: ActionListener,
 ): Promise<UserToolCall> {
   assertHasUserTool(task);
-  const { obstacle, runs: full } = await task.userTool(context, delivery, onAction);
+  return storedCall(context, await task.userTool(context, delivery, onAction));
+}
+
+export async function storedCall(
+  context: TaskContext,
+  { obstacle, runs: full }: UserToolResult,
+): Promise<UserToolCall> {
   // Whatever the format gave, a title or a raw trace never reaches the attempter.
   const runs = full.map(({ actions }) => ({ actions }));
   const text = [obstacle, runs.length || !obstacle ? renderForAttempter(runs) : ''].filter(Boolean).join('\n\n');

@@ -37,7 +37,12 @@ async function trustFolder() {
     .first()
     .click();
   await see(bench.page.locator('.statusbar')).not.toContainText('Restricted Mode');
-  await bench.page.locator('.monaco-modal-editor-block .codicon-close').first().click();
+  // A tab that opens once the folder is trusted may close it first.
+  const close = bench.page.locator('.monaco-modal-editor-block .codicon-close').first();
+  await see(async () => {
+    if (await close.isVisible()) await close.click({ timeout: 2000 });
+    await see(close).toBeHidden({ timeout: 2000 });
+  }).toPass();
 }
 
 beforeAll(async () => {
