@@ -61,7 +61,7 @@ export async function pickAgent(services: Services, prompt: string, first: Item[
     { label: '$(gear) Command-line agent, limits and other settings...' },
   ];
   const { options } = picked(
-    await vscode.window.showQuickPick(items(), { placeHolder: prompt, matchOnDescription: true }),
+    await vscode.window.showQuickPick(items(), { placeHolder: prompt, matchOnDescription: true, ignoreFocusOut: true }),
   );
   if (options) return options();
   await vscode.commands.executeCommand('workbench.action.openSettings', 'taskReplay.agent');
