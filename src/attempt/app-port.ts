@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer, request, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
+import { requestOver } from '../host/request-over.ts';
 import { messageOf } from '../model/errors.ts';
 
 export interface AppPort {
@@ -49,7 +50,7 @@ function isForUs({ headers }: IncomingMessage): boolean {
 function relay(incoming: IncomingMessage, outgoing: ServerResponse, socket: Duplex): void {
   const { method, url: path } = incoming;
   const headers = { ...incoming.headers, connection: 'close' };
-  const onward = request({ method, path, headers, createConnection: () => socket }, (answer) => {
+  const onward = requestOver(socket, { method, path, headers }).on('response', (answer) => {
     outgoing.writeHead(answer.statusCode ?? 502, frameable(answer.headers));
     pipeline(answer, outgoing, () => {});
   });

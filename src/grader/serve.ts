@@ -1,6 +1,7 @@
-import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { urlToHttpOptions } from 'node:url';
 import type { TaskContext } from '../environment/environment.ts';
+import { requestOver } from '../host/request-over.ts';
 import { badInput } from '../model/errors.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Container } from '../sandbox/sandbox.ts';
@@ -14,7 +15,7 @@ async function answers(container: Container, port: number, path: string, signal:
   const socket = await container.connect(port).catch(() => undefined);
   if (!socket) return false;
   return new Promise<boolean>((resolve) => {
-    request(new URL(path, `http://localhost:${port}`), { createConnection: () => socket, signal })
+    requestOver(socket, { ...urlToHttpOptions(new URL(path, `http://localhost:${port}`)), signal })
       .on('response', ({ statusCode = 500 }) => resolve(statusCode < 500))
       .on('error', () => resolve(false))
       .end();
