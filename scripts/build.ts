@@ -1,7 +1,8 @@
-import { build, transform, type BuildOptions, type BuildResult, type Plugin } from 'esbuild';
+import { build, type BuildOptions, type BuildResult, type Plugin } from 'esbuild';
 import { cp, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageFile } from '../src/host/package-files.ts';
+import { asCommonJs, withFirstChunks } from './commonjs-chunks.ts';
 import { licencesOf } from './licences.ts';
 
 const root = packageFile();
@@ -41,6 +42,7 @@ async function fronts(): Promise<BuildResult> {
   const result = await build({
     ...common,
     write: false,
+    metafile: true,
     outExtension: { '.js': '.cjs' },
     entryPoints: { extension: 'src/extension/extension.ts', cli: 'src/cli/main.ts' },
     outdir: dist,
@@ -59,24 +61,13 @@ async function fronts(): Promise<BuildResult> {
     ),
   });
   await mkdir(join(dist, 'chunks'), { recursive: true });
-  await Promise.all(result.outputFiles.map(async ({ path, text }) => writeFile(path, await asCommonJs(text))));
+  const converted = result.outputFiles.map(async ({ path, text }) => [path, await asCommonJs(text)] as const);
+  const [code, extension] = [new Map(await Promise.all(converted)), 'dist/extension.cjs'];
+  const codeOf = (output: string): string => code.get(join(root, output)) ?? '';
+  code.set(join(root, extension), withFirstChunks(extension, result.metafile, codeOf));
+  await Promise.all([...code].map(([path, text]) => writeFile(path, text)));
   await writeFile(join(dist, 'cli.js'), CLI_LAUNCHER, { mode: 0o755 });
   return result;
-}
-
-/** esbuild splits only ES modules, and the editor loads each of those through another thread, several times slower. */
-async function asCommonJs(module: string): Promise<string> {
-  const { code } = await transform(module, {
-    format: 'cjs',
-    target: 'node20',
-    minifyWhitespace: true,
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': '__moduleUrl' },
-  });
-  const url = code.includes('__moduleUrl')
-    ? "const __moduleUrl=require('node:url').pathToFileURL(__filename).href;"
-    : '';
-  return `'use strict';${url}${code}`;
 }
 
 /** Each webview/NAME/main.tsx becomes dist/webview/NAME.js and NAME.css. */
