@@ -7,11 +7,10 @@ import { fileEntry } from '../src/formats/shared/containers.ts';
 import { writeCsv } from '../src/host/csv.ts';
 import { harborFolder, issueFolder, managerData, repr, ROW } from '../test/formats/samples.ts';
 import { growth } from './growth.ts';
-import { median, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { timeMs, type Benchmark, type Figure } from './harness.ts';
 import { measuredCommand } from './peak-memory.ts';
 
 const TASKS = 1500;
-const ROUNDS = 3;
 /** More would pass the limit of a table's size. */
 const ROWS_A_TABLE = 7500;
 
@@ -52,15 +51,13 @@ async function measure(scale: number): Promise<Figure[]> {
         const { tasks, problems } = await findTasks([folder]);
         if (tasks.length !== ids.length) throw new Error(`${tasks.length} ${name} listed. ${problems[0]?.message}`);
       };
-      const times: number[] = [];
-      for (let round = 0; round < ROUNDS; round++) times.push(await timeMs(list));
-      const detail = `the first listing took ${times[0]?.toFixed(0)} ms`;
+      // Only the first listing counts, since a table that was just read is remembered.
+      const firstMs = await timeMs(list);
       figures.push({
         name: `List ${ids.length} ${name}`,
-        measured: median(times),
+        measured: firstMs,
         unit: 'ms',
         goal: { atMost: 1000 * scale },
-        detail,
       });
       const { peakMb } = await measuredCommand('tasks', folder);
       figures.push({ name: `${name}, peak memory of the command`, measured: peakMb, unit: 'MB' });

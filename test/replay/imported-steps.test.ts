@@ -44,10 +44,10 @@ test('an imported edit is a change to the files, unless it was refused', () => {
 });
 
 test('a row starts with what tells it from the others', () => {
-  expect(rowTitle('cd /work/shop && grep -n total /work/shop/src/a.js /work/shop2', '/work/shop')).toBe(
-    'grep -n total src/a.js /work/shop2',
+  expect(rowTitle('cd /srv/shop && grep -n total /srv/shop/src/a.js /srv/shop2', '/srv/shop')).toBe(
+    'grep -n total src/a.js /srv/shop2',
   );
-  const prompt = '<uploaded_files>\n/work/shop\n</uploaded_files>\n\nThe total is wrong.';
+  const prompt = '<uploaded_files>\n/srv/shop\n</uploaded_files>\n\nThe total is wrong.';
   expect(titleOf({ kind: 'message', actor: 'user', text: prompt })).toBe('The total is wrong.');
   expect(titleOf({ kind: 'message', actor: 'user', text: '<done>\n' })).toBe('<done>');
   expect(titleOf(calling('think', { thought: 'Try "a"\nthen b' }, 'tool'))).toBe('think Try "a" then b');
