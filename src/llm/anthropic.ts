@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { ModelSettings } from '../model/agent.ts';
+import { anySignal } from '../model/work.ts';
 import {
-  signalForClient,
   argumentsOf,
   base64,
   ContextFull,
@@ -46,7 +46,8 @@ export async function reply(endpoint: Endpoint, settings: ModelSettings, request
   const inputs: string[] = [];
   let usage: WireUsage = {};
   let stop: Anthropic.StopReason | null = null;
-  for await (const event of await client.messages.create(body, { signal: signalForClient(request) })) {
+  // The client never removes its listener, so each request gets a signal of its own.
+  for await (const event of await client.messages.create(body, { signal: anySignal(request.signal) })) {
     if (event.type === 'message_start') usage = event.message.usage;
     if (event.type === 'content_block_start') blocks[event.index] = event.content_block;
     if (event.type === 'content_block_delta') {

@@ -70,8 +70,3 @@ export function argumentsOf(call: Pick<ChatCall, 'arguments'>): object {
   }
   return call.arguments.trim() ? { input: call.arguments } : {};
 }
-
-/** The makers' clients never remove their listener, so each request gets a signal of its own. */
-export function signalForClient({ signal }: ChatRequest): AbortSignal | undefined {
-  return signal && AbortSignal.any([signal]);
-}

@@ -7,8 +7,8 @@ import type {
 } from 'openai/resources/chat/completions';
 import { Stream } from 'openai/streaming';
 import type { ModelSettings } from '../model/agent.ts';
+import { anySignal } from '../model/work.ts';
 import {
-  signalForClient,
   argumentsOf,
   base64,
   textOf,
@@ -40,7 +40,8 @@ export async function reply(endpoint: Endpoint, settings: ModelSettings, request
     stream: true,
     stream_options: { include_usage: true },
   };
-  const response = await client.chat.completions.create(body, { signal: signalForClient(request) }).asResponse();
+  // The client never removes its listener, so each request gets a signal of its own.
+  const response = await client.chat.completions.create(body, { signal: anySignal(request.signal) }).asResponse();
 
   const result: ChatReply = { text: '', calls: [], stop: 'end', usage: {} };
   const growing = new Map<number, ChatCall>();
