@@ -1,7 +1,7 @@
 import type { TaskContext } from '../environment/environment.ts';
 import { DECISION_FILE, decisionInFile } from '../formats/swe-lancer/decision.ts';
 import type { Task } from '../formats/task-format.ts';
-import { parseJson, string } from '../formats/trajectories/json.ts';
+import { parseJson, string } from '../model/loose-json.ts';
 import { toolActionOf, type ToolAction } from '../formats/trajectories/tool-action.ts';
 import type { AttemptHeader } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';

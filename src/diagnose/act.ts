@@ -1,4 +1,4 @@
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { editedPaths, toolActionOf, type ToolAction } from '../formats/trajectories/tool-action.ts';
 import { hashOf } from '../host/hash.ts';
 import type { IndexedStep } from '../model/step.ts';

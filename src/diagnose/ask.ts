@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { ContextFull, textPart, type ChatMessage, type ChatModel } from '../llm/chat.ts';
 import { badInput, codeOf, messageOf } from '../model/errors.ts';
 import { ANSWER_TOPIC, type Answer } from '../model/finding.ts';

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import type { Task } from '../formats/task-format.ts';
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { hashOf } from '../host/hash.ts';
 import type { AttemptHeader, AttemptSummary } from '../model/attempt.ts';

@@ -1,4 +1,4 @@
-import { asText, fields, parseJson, string } from '../formats/trajectories/json.ts';
+import { asText, fields, parseJson, string } from '../model/loose-json.ts';
 import type { AttemptSummary } from '../model/attempt.ts';
 import { casesOf, type CaseResult } from '../model/cases.ts';
 import type { Grading } from '../model/grading.ts';

@@ -1,4 +1,4 @@
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { toolActionOf, type ToolAction } from '../formats/trajectories/tool-action.ts';
 import { filePatches, markedLines, type DiffLine, type FilePatch } from '../model/diff-lines.ts';
 import type { Step } from '../model/step.ts';

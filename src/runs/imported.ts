@@ -3,7 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { importTrajectories } from '../attempt/import.ts';
 import { Diagnoser } from '../diagnose/diagnose.ts';
-import { fields, list, type Fields } from '../formats/trajectories/json.ts';
+import { fields, list, type Fields } from '../model/loose-json.ts';
 import { openSource } from '../formats/trajectories/source.ts';
 import { RESULT_COLUMNS } from '../formats/trajectories/swelancer-results.ts';
 import { findCsvHeader } from '../host/csv.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { appendFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { Serial } from '../host/serial.ts';
 import { badInput, machineFault, messageOf } from '../model/errors.ts';

@@ -6,7 +6,7 @@ import { fixCaseModels } from '../cases/run-models.ts';
 import type { TaskContext } from '../environment/environment.ts';
 import { SWE_LANCER } from '../formats/swe-lancer/issue-folder.ts';
 import { loadTask } from '../formats/tasks.ts';
-import { parseJson } from '../formats/trajectories/json.ts';
+import { parseJson } from '../model/loose-json.ts';
 import { sha256 } from '../host/hash.ts';
 import { VERSION } from '../host/package-files.ts';
 import { readTextFile } from '../host/text-file.ts';

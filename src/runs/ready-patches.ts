@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { taskFinder } from '../attempt/import-link.ts';
 import { predictionsFormat } from '../formats/swe-bench/predictions.ts';
 import { rowsIn } from '../formats/swe-bench/row-files.ts';
-import { identifier } from '../formats/trajectories/json.ts';
+import { identifier } from '../model/loose-json.ts';
 import { openSource, type Source } from '../formats/trajectories/source.ts';
 import { readUserFile } from '../host/text-file.ts';
 import { badInput, type Problem } from '../model/errors.ts';

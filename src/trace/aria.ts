@@ -1,4 +1,5 @@
-import { fieldsOf, listOf, textOf } from './fields.ts';
+import { fields, list } from '../model/loose-json.ts';
+import { textOf } from './fields.ts';
 import type { Passwords } from './passwords.ts';
 
 /** A node of an accessibility tree, or a run of text. */
@@ -21,8 +22,8 @@ const DEPTH_LIMIT = 400;
 
 /** Reads the JSON that Playwright gives for an aria snapshot, live or in a trace. */
 export function ariaFromJson(json: unknown, depth = 0): AriaNode[] {
-  return listOf(depth < DEPTH_LIMIT ? json : []).map((item) => {
-    const node = fieldsOf(item);
+  return list(depth < DEPTH_LIMIT ? json : []).map((item) => {
+    const node = fields(item);
     const text = textOf(item) ?? textOf(node.text);
     if (typeof item === 'string' || node.role === 'text') return text ?? '';
     return {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { domOf, pathTo, RECORDED, type DomElement } from './dom.ts';
-import { fieldsOf, listOf, numberOf, textOf, type Fields } from './fields.ts';
+import { fields, list, number, type Fields } from '../model/loose-json.ts';
+import { textOf } from './fields.ts';
 import { isPassword, MASK, passwordsAt, type Passwords } from './passwords.ts';
 import type { Call, Moment } from './recording.ts';
 import { contentOf, isControl, nameOf, roleOf } from './roles.ts';
@@ -17,18 +18,18 @@ const QUOTED_CHARACTERS = 200;
 const NAME_CHARACTERS = 80;
 const quote = (text: string): string =>
   JSON.stringify(text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text);
-const pair = (x: unknown, y: unknown): string => [x, y].map((n) => Math.round(numberOf(n) ?? 0)).join(', ');
+const pair = (x: unknown, y: unknown): string => [x, y].map((n) => Math.round(number(n) ?? 0)).join(', ');
 const on = (verb: string) => (words: Words) => `${verb} ${words.target}`;
 
 function clickOf({ button, clickCount, modifiers }: Fields): string {
-  const held = listOf(modifiers).flatMap((key) => textOf(key) ?? []);
+  const held = list(modifiers).flatMap((key) => textOf(key) ?? []);
   const kind = clickCount === 2 ? 'double-' : button === 'right' || button === 'middle' ? `${button}-` : '';
   return [...held, `${kind}click`].join('+');
 }
 
 function optionsOf({ options }: Fields): string {
-  const names = listOf(options)
-    .map(fieldsOf)
+  const names = list(options)
+    .map(fields)
     .flatMap((option) => textOf(option.label ?? option.valueOrLabel ?? option.value) ?? []);
   return names.map(quote).join(', ') || 'an option';
 }

@@ -1,4 +1,5 @@
-import { fieldsOf, type Size } from './fields.ts';
+import { fields } from '../model/loose-json.ts';
+import type { Size } from './fields.ts';
 
 /** One frame's DOM at one moment, as recorded: parts of it refer back to the frame's earlier snapshots. */
 export interface FrameSnapshot {
@@ -84,7 +85,7 @@ function resolve(node: unknown, snapshot: FrameSnapshot, depth: number): DomNode
   const [name] = node;
   const tag = name === name.toUpperCase() ? name.toLowerCase() : name;
   const element: DomElement = { tag, attributes: {}, children: [], weight: 1, height: 0 };
-  for (const [key, value] of Object.entries(fieldsOf(node[1]))) {
+  for (const [key, value] of Object.entries(fields(node[1]))) {
     if (typeof value !== 'string' || key in Object.prototype) continue;
     element.attributes[key] = value;
     element.weight += value.length / CHARACTERS_PER_NODE;

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { sha256 } from '../host/hash.ts';
 import type { FileEntry } from '../model/files.ts';
 import { domOf, isElement, RECORDED, type DomNode } from './dom.ts';
-import type { Fields } from './fields.ts';
+import type { Fields } from '../model/loose-json.ts';
 import { maskedAttributes } from './inert-page.ts';
 import type { Passwords } from './passwords.ts';
 import { readTimeline } from './read-timeline.ts';

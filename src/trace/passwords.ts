@@ -1,5 +1,6 @@
 import { ownNodes, RECORDED, type DomElement, type FrameSnapshot } from './dom.ts';
-import { fieldsOf, textOf, type Fields } from './fields.ts';
+import { fields, type Fields } from '../model/loose-json.ts';
+import { textOf } from './fields.ts';
 import type { Moment } from './recording.ts';
 
 /** One length for all, so that a password's own does not show. */
@@ -18,7 +19,7 @@ export function isPassword({ tag, attributes }: DomElement): boolean {
 /** The values of the password fields that changed in this snapshot. */
 function passwordsIn(snapshot: FrameSnapshot): string[] {
   return ownNodes(snapshot).flatMap((node) => {
-    const attributes = Array.isArray(node) && node[0] === 'INPUT' ? fieldsOf(node[1]) : undefined;
+    const attributes = Array.isArray(node) && node[0] === 'INPUT' ? fields(node[1]) : undefined;
     return (attributes && isPasswordField(attributes) && textOf(attributes[RECORDED.value])) || [];
   });
 }

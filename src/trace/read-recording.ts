@@ -2,7 +2,9 @@ import { decodeText } from '../host/text-file.ts';
 import { badInput, codeOf, messageOf, type TaskReplayError } from '../model/errors.ts';
 import { plural } from '../model/wording.ts';
 import type { FrameSnapshot } from './dom.ts';
-import { boxOf, fieldsOf, kept, listOf, numberOf, pointOf, sizeOf, textOf, type Fields } from './fields.ts';
+import { fields, list, number, type Fields } from '../model/loose-json.ts';
+import { boxOf, pointOf, sizeOf, textOf } from './fields.ts';
+import { kept } from './kept.ts';
 import type { Call, Moment, Phase, Recording } from './recording.ts';
 import type { TraceFiles } from './trace-files.ts';
 
@@ -42,7 +44,7 @@ async function readEvents(files: TraceFiles, name: string, missing: string[]): P
 
 function parseEvent(line: string): Fields | undefined {
   try {
-    return /^\s*\{/.test(line) ? fieldsOf(JSON.parse(line)) : undefined;
+    return /^\s*\{/.test(line) ? fields(JSON.parse(line)) : undefined;
   } catch {
     return undefined;
   }
@@ -65,7 +67,7 @@ class RecordingBuilder {
 
   add(event: Fields): void {
     const { recording } = this;
-    const timed = { pageId: textOf(event.pageId), time: numberOf(event.time ?? event.timestamp) ?? 0 };
+    const timed = { pageId: textOf(event.pageId), time: number(event.time ?? event.timestamp) ?? 0 };
     if (typeof event.type === 'string' && event.type !== 'lost') recording.events++;
     switch (event.type) {
       case 'context-options':
@@ -79,7 +81,7 @@ class RecordingBuilder {
       case 'after':
         return this.continueCall(event);
       case 'frame-snapshot':
-        return this.addSnapshot(fieldsOf(event.snapshot));
+        return this.addSnapshot(fields(event.snapshot));
       case 'lost':
         return this.addSnapshot({ frameId: event.frameId });
       case 'aria-snapshot':
@@ -94,14 +96,14 @@ class RecordingBuilder {
       case 'console': {
         const [level, text] = [textOf(event.messageType) ?? 'log', textOf(event.text) ?? ''];
         // Code that the test itself evaluates has no address.
-        recording.console.push({ ...timed, level, text, fromPage: !!fieldsOf(event.location).url });
+        recording.console.push({ ...timed, level, text, fromPage: !!fields(event.location).url });
         return;
       }
       case 'event':
         if (event.method === 'pageError') this.addPageError(event, timed.time);
         return;
       case 'resource-snapshot':
-        return this.addRequest(fieldsOf(event.snapshot));
+        return this.addRequest(fields(event.snapshot));
     }
   }
 
@@ -111,16 +113,16 @@ class RecordingBuilder {
   }
 
   private setClock(wallTime: unknown, time: unknown): void {
-    const [wall, own] = [numberOf(wallTime), numberOf(time)];
+    const [wall, own] = [number(wallTime), number(time)];
     if (wall !== undefined && own !== undefined) this.recording.clockOffset ??= wall - own;
   }
 
   private addContext(event: Fields): void {
     const { recording } = this;
-    recording.version = numberOf(event.version) ?? OLDEST_FORMAT;
+    recording.version = number(event.version) ?? OLDEST_FORMAT;
     if (recording.version > NEWEST_FORMAT) throw unknownFormat(recording.files.path, recording.version);
     recording.title = textOf(event.title);
-    recording.viewport = sizeOf(fieldsOf(event.options).viewport);
+    recording.viewport = sizeOf(fields(event.options).viewport);
     this.setClock(event.wallTime, event.monotonicTime);
   }
 
@@ -129,7 +131,7 @@ class RecordingBuilder {
     this.setClock(event.wallTime, event.startTime);
     // The runner's own steps, of class Test, only repeat these.
     if (!id || !method || !['Frame', 'Page', 'ElementHandle'].includes(textOf(event.class) ?? '')) return;
-    const [params, time] = [fieldsOf(event.params), numberOf(event.startTime) ?? 0];
+    const [params, time] = [fields(event.params), number(event.startTime) ?? 0];
     const call: Call = { id, method, params, time, pageId: textOf(event.pageId), moments: {} };
     this.recording.calls.set(id, call);
   }
@@ -139,15 +141,15 @@ class RecordingBuilder {
     if (!call) return;
     call.point = pointOf(event.point) ?? call.point;
     call.box = boxOf(event.box) ?? call.box;
-    const error = fieldsOf(event.error);
-    if (event.error) call.error = textOf(error.message ?? fieldsOf(error.error).message) ?? 'It failed.';
+    const error = fields(event.error);
+    if (event.error) call.error = textOf(error.message ?? fields(error.error).message) ?? 'It failed.';
   }
 
   private momentOf(source: Fields): Moment {
     const { recording } = this;
     const [callId, phase, pageId] = [textOf(source.callId) ?? '', phaseOf(source), textOf(source.pageId) ?? ''];
     return kept(this.moments, `${callId} ${phase} ${pageId}`, () => {
-      const moment: Moment = { recording, pageId, time: numberOf(source.timestamp) ?? 0, frames: new Map() };
+      const moment: Moment = { recording, pageId, time: number(source.timestamp) ?? 0, frames: new Map() };
       recording.moments.push(moment);
       const call = recording.calls.get(callId);
       if (call && (call.pageId ??= pageId) === pageId) call.moments[phase] = moment;
@@ -164,12 +166,12 @@ class RecordingBuilder {
       index: history.length,
       html: source.html,
       url: textOf(source.frameUrl) ?? '',
-      time: numberOf(source.timestamp) ?? 0,
+      time: number(source.timestamp) ?? 0,
       doctype: textOf(source.doctype),
       viewport: sizeOf(source.viewport),
-      overrides: listOf(source.resourceOverrides)
-        .map(fieldsOf)
-        .map((override) => ({ url: textOf(override.url), file: this.fileOf(override), back: numberOf(override.ref) })),
+      overrides: list(source.resourceOverrides)
+        .map(fields)
+        .map((override) => ({ url: textOf(override.url), file: this.fileOf(override), back: number(override.ref) })),
     };
     history.push(snapshot);
     if (source.html === undefined) return;
@@ -180,20 +182,20 @@ class RecordingBuilder {
   }
 
   private addPageError(event: Fields, time: number): void {
-    const thrown = fieldsOf(fieldsOf(event.params).error);
-    const { name, message } = fieldsOf(thrown.error);
-    const words = [textOf(name), textOf(message) ?? textOf(fieldsOf(thrown.value).s)].filter(Boolean);
+    const thrown = fields(fields(event.params).error);
+    const { name, message } = fields(thrown.error);
+    const words = [textOf(name), textOf(message) ?? textOf(fields(thrown.value).s)].filter(Boolean);
     const text = `Uncaught ${words.join(': ')}`;
     this.recording.console.push({ pageId: textOf(event.pageId), time, level: 'error', text, fromPage: true });
   }
 
   private addRequest(entry: Fields): void {
-    const [request, response] = [fieldsOf(entry.request), fieldsOf(entry.response)];
-    const [content, status] = [fieldsOf(response.content), numberOf(response.status) ?? 0];
+    const [request, response] = [fields(entry.request), fields(entry.response)];
+    const [content, status] = [fields(response.content), number(response.status) ?? 0];
     this.recording.requests.push({
       pageId: entry._apiRequest ? undefined : textOf(entry.pageref),
       frameId: textOf(entry._frameref),
-      time: numberOf(entry._monotonicTime) ?? 0,
+      time: number(entry._monotonicTime) ?? 0,
       method: textOf(request.method) ?? 'GET',
       url: textOf(request.url) ?? '',
       status: status > 0 ? status : undefined,

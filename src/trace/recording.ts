@@ -1,6 +1,7 @@
 import type { Box, BrowserAction } from '../model/browser.ts';
 import type { FrameSnapshot } from './dom.ts';
-import type { Fields, Point, Size } from './fields.ts';
+import type { Fields } from '../model/loose-json.ts';
+import type { Point, Size } from './fields.ts';
 import type { TraceFiles } from './trace-files.ts';
 
 export type Phase = 'before' | 'action' | 'after';

@@ -1,5 +1,5 @@
 import type { FrameSnapshot } from './dom.ts';
-import { kept } from './fields.ts';
+import { kept } from './kept.ts';
 import type { Recording, Request } from './recording.ts';
 
 const ASSET_LIMIT_BYTES = 8 * 2 ** 20;

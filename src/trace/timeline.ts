@@ -8,7 +8,8 @@ import {
   withoutCredentials,
   type Target,
 } from './describe.ts';
-import { kept, pointOf, textOf, type Point } from './fields.ts';
+import { pointOf, textOf, type Point } from './fields.ts';
+import { kept } from './kept.ts';
 import { Passwords, passwordsAt } from './passwords.ts';
 import type { Call, Moment, Picture, Recording, Timed } from './recording.ts';
 

@@ -1,6 +1,6 @@
 import { imageTypeOf } from '../host/image-type.ts';
 import type { Box } from '../model/browser.ts';
-import { kept } from './fields.ts';
+import { kept } from './kept.ts';
 import type { PageReader } from './page-reader.ts';
 import { readTimeline, type Timeline } from './read-timeline.ts';
 import type { Entry, TraceAction } from './timeline.ts';

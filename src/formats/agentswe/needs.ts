@@ -8,7 +8,7 @@ import { readTextFile } from '../../host/text-file.ts';
 import type { ModelsWanted } from '../../model/cases.ts';
 import { failed, passed, type Check, type TaskNeeds } from '../../model/check.ts';
 import { plural } from '../../model/wording.ts';
-import { fields, parseJson } from '../trajectories/json.ts';
+import { fields, parseJson } from '../../model/loose-json.ts';
 import { CASE_MEMORY_MB } from './environment.ts';
 import type { Registry } from './registry.ts';
 

@@ -7,7 +7,7 @@ import { decodeText } from '../../host/text-file.ts';
 import { badInput } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
 import { shellWords } from '../../sandbox/shell.ts';
-import { parseJson } from '../trajectories/json.ts';
+import { parseJson } from '../../model/loose-json.ts';
 import type { Registry } from './registry.ts';
 
 /** The tasks' post-build scripts name this folder. */

@@ -4,7 +4,7 @@ import { readListedFile } from '../shared/small-file.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import type { TaskFormat } from '../task-format.ts';
-import { list, string } from '../trajectories/json.ts';
+import { list, string } from '../../model/loose-json.ts';
 import { readConfig, type Config } from './config.ts';
 import { whyUnsupported } from './refusals.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readTextFile } from '../../host/text-file.ts';
-import { at, fields } from '../trajectories/json.ts';
+import { at, fields } from '../../model/loose-json.ts';
 import { hasSeparateVerifier, type Config } from './config.ts';
 
 const COMPOSE_FILE = 'docker-compose.yaml';

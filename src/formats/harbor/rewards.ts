@@ -1,5 +1,5 @@
 import type { Grading, TestResult } from '../../model/grading.ts';
-import { at, isFields, list, number, parseJson, string } from '../trajectories/json.ts';
+import { at, isFields, list, number, parseJson, string } from '../../model/loose-json.ts';
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const CTRF_STATUSES: TestResult['status'][] = ['passed', 'failed', 'skipped'];

@@ -5,7 +5,7 @@ import type { Ending } from '../../model/attempt.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Grading } from '../../model/grading.ts';
 import type { Step, Usage } from '../../model/step.ts';
-import { at, fields, isoTime, list, number, string, type Fields } from '../trajectories/json.ts';
+import { at, fields, isoTime, list, number, string, type Fields } from '../../model/loose-json.ts';
 import { trajectoriesIn } from '../trajectories/read-file.ts';
 import type { Facts, TrajectoryFormat } from '../trajectories/trajectory-format.ts';
 import { gradingOfRewards } from './rewards.ts';

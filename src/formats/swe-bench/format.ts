@@ -5,7 +5,7 @@ import type { TaskInfo } from '../../model/task.ts';
 import { startOf } from '../shared/file-start.ts';
 import { rememberLast } from '../shared/last-read.ts';
 import type { TaskFormat, TaskListing } from '../task-format.ts';
-import { identifier, type Fields } from '../trajectories/json.ts';
+import { identifier, type Fields } from '../../model/loose-json.ts';
 import { isParquet, rowsIn } from './row-files.ts';
 import { infoOf, LISTED_COLUMNS, looksLikeRow, SWE_BENCH } from './row.ts';
 import { isTaskFolder, listedPartOf, rowOfFolder } from './task-folder.ts';

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { hashOf } from '../../host/hash.ts';
 import { readTextFile } from '../../host/text-file.ts';
 import type { Grading, Verdict } from '../../model/grading.ts';
-import { at, fields, isFields, list, parseJson, type Fields } from '../trajectories/json.ts';
+import { at, fields, isFields, list, parseJson, type Fields } from '../../model/loose-json.ts';
 import type { ReadContext, TrajectoryFormat } from '../trajectories/trajectory-format.ts';
 import { EXIT_CODE_MARKER, judgeLog, spoiledBy, statusesIn } from './judge.ts';
 import type { LogOrigin, LogParser } from './parsers/lines.ts';

@@ -4,7 +4,7 @@ import type { TaskInfo } from '../../model/task.ts';
 import { shellWords } from '../../sandbox/shell.ts';
 import { imageName } from '../shared/official-image.ts';
 import { patchedPaths } from '../shared/patch-paths.ts';
-import { at, decodedFields, identifier, list, string, type Fields } from '../trajectories/json.ts';
+import { at, decodedFields, identifier, list, string, type Fields } from '../../model/loose-json.ts';
 import { END_MARKER, EXIT_CODE_MARKER, START_MARKER, type Expectation } from './judge.ts';
 import { pytest } from './parsers/python.ts';
 import { namesFailuresOnly, parserOfRepository, PARSERS } from './parsers/registry.ts';

@@ -1,6 +1,6 @@
 import { hashOf } from '../../host/hash.ts';
 import type { Problem } from '../../model/errors.ts';
-import { fields, identifier, string, type Fields } from '../trajectories/json.ts';
+import { fields, identifier, string, type Fields } from '../../model/loose-json.ts';
 import type { TrajectoryFormat } from '../trajectories/trajectory-format.ts';
 import { rowsIn } from './row-files.ts';
 

@@ -1,6 +1,6 @@
 import { readTextFile } from '../../host/text-file.ts';
 import { badInput, messageOf, type Problem } from '../../model/errors.ts';
-import { fields, isFields, parseJson, type Fields } from '../trajectories/json.ts';
+import { fields, isFields, parseJson, type Fields } from '../../model/loose-json.ts';
 import { readJsonLines } from '../trajectories/lines.ts';
 
 /** `place` is where a person finds it: `Line 3`, `Row 3`. */

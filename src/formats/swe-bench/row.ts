@@ -1,7 +1,7 @@
 import { badInput } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import { parsePythonLiteral } from '../python-literal.ts';
-import { identifier, isoTime, parseJson, string, type Fields } from '../trajectories/json.ts';
+import { identifier, isoTime, parseJson, string, type Fields } from '../../model/loose-json.ts';
 import { parserOfRepository, PARSERS } from './parsers/registry.ts';
 import { recipeOf } from './recipes.ts';
 

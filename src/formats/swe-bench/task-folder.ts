@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { readTextFile } from '../../host/text-file.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
-import { fields, type Fields } from '../trajectories/json.ts';
+import { fields, type Fields } from '../../model/loose-json.ts';
 
 const COLUMN_FILES = { patch: 'gold.patch', test_patch: 'test.patch', eval_script: 'eval.sh' };
 

@@ -7,7 +7,7 @@ import type { Container, Image } from '../../sandbox/sandbox.ts';
 import { mustRun } from '../shared/containers.ts';
 import { emulationWarnings, officialImage, X86 } from '../shared/official-image.ts';
 import type { Task } from '../task-format.ts';
-import type { Fields } from '../trajectories/json.ts';
+import type { Fields } from '../../model/loose-json.ts';
 import { grade, LIMITS } from './grade.ts';
 import { CODE, instanceOf } from './instance.ts';
 

@@ -1,6 +1,6 @@
 // SWE-Lancer's agents answer a Manager task in a file, so that is also how a patch carries a choice.
 import { decodeText } from '../../host/text-file.ts';
-import { fields, identifier, parseJson } from '../trajectories/json.ts';
+import { fields, identifier, parseJson } from '../../model/loose-json.ts';
 
 export const DECISION_FILE = 'manager_decisions.json';
 

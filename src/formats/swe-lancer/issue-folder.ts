@@ -3,7 +3,7 @@ import { csvNumber } from '../../host/csv.ts';
 import { readListedFile } from '../shared/small-file.ts';
 import { badInput, messageOf, TaskReplayError } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
-import { fields, number, string } from '../trajectories/json.ts';
+import { fields, number, string } from '../../model/loose-json.ts';
 
 export const SWE_LANCER = 'swe-lancer';
 export const REPOSITORY = 'Expensify/App';

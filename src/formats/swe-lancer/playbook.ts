@@ -5,7 +5,7 @@ import { exec, type ExecResult } from '../../sandbox/exec.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
 import { readContainerText } from '../shared/containers.ts';
 import { withEmulationAllowance } from '../shared/official-image.ts';
-import { fields, parseJson, string } from '../trajectories/json.ts';
+import { fields, parseJson, string } from '../../model/loose-json.ts';
 import { CODE, PLAYBOOK, TESTS } from './images.ts';
 import { SCRATCH } from './test-bed.ts';
 

@@ -2,7 +2,7 @@ import type { CsvRow } from '../../host/csv.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import type { Proposal, TaskInfo } from '../../model/task.ts';
 import { decodePythonEscapes, parsePythonLiteral } from '../python-literal.ts';
-import { at, fields, identifier, list, string, type Fields } from '../trajectories/json.ts';
+import { at, fields, identifier, list, string, type Fields } from '../../model/loose-json.ts';
 import type { Issue } from './issue-folder.ts';
 
 type Cells = CsvRow['cells'];

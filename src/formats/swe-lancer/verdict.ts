@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { TestResult, type Grading } from '../../model/grading.ts';
 import { plural } from '../../model/wording.ts';
-import { parseJson } from '../trajectories/json.ts';
+import { parseJson } from '../../model/loose-json.ts';
 import { PLAYBOOK_LIMIT_MS, stoppageOf, type PlaybookRun } from './playbook.ts';
 
 const Phase = z.object({

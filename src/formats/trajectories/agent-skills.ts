@@ -1,5 +1,5 @@
 import { readPythonLiteral } from '../python-literal.ts';
-import type { Fields } from './json.ts';
+import type { Fields } from '../../model/loose-json.ts';
 
 /** The file functions of OpenHands's 2024 notebook: the tool that each stands for, and its parameters as that tool names them. */
 const SKILLS = new Map<string, [tool: string, parameters: Record<string, string>]>([

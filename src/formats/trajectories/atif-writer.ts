@@ -1,7 +1,7 @@
 import type { AttemptHeader } from '../../model/attempt.ts';
 import type { Step, StepImage, Usage } from '../../model/step.ts';
 import { EXTRA_KEY, EXTRA_VERSION, type RootExtra, type StepExtra } from './atif-extra.ts';
-import { asText, isFields, isoTime, parseJson, string, type Fields } from './json.ts';
+import { asText, isFields, isoTime, parseJson, string, type Fields } from '../../model/loose-json.ts';
 
 /** The oldest that has embedded sub-agents, since a validator refuses a version newer than itself. */
 export const ATIF_VERSION = 'ATIF-v1.7';

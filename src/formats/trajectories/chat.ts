@@ -1,6 +1,6 @@
 import type { Step } from '../../model/step.ts';
 import { contentOf } from './content.ts';
-import { asText, at, fields, isFields, list, string, type Fields } from './json.ts';
+import { asText, at, fields, isFields, list, string, type Fields } from '../../model/loose-json.ts';
 import type { ReadContext, TrajectoryFormat } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';
 

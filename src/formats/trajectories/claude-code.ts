@@ -4,7 +4,7 @@ import { messageOf } from '../../model/errors.ts';
 import { addUsage, type Step, type Usage } from '../../model/step.ts';
 import { apiUsage, contentOf, usageOf } from './content.ts';
 import { endingOf } from './endings.ts';
-import { asText, at, fields, isFields, isoTime, list, number, string, type Fields } from './json.ts';
+import { asText, at, fields, isFields, isoTime, list, number, string, type Fields } from '../../model/loose-json.ts';
 import { firstRecords, streamSteps, type LogReader } from './log-reader.ts';
 import { openSource } from './source.ts';
 import type { Facts, ReadContext, TrajectoryFormat } from './trajectory-format.ts';

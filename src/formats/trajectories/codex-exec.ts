@@ -1,5 +1,5 @@
 import { contentOf } from './content.ts';
-import { asText, at, number, string, type Fields } from './json.ts';
+import { asText, at, number, string, type Fields } from '../../model/loose-json.ts';
 import { commandLineOf, shellWords } from './shell-words.ts';
 import type { ReadContext } from './trajectory-format.ts';
 import type { Transcript } from './transcript.ts';

@@ -16,7 +16,7 @@ import {
   parseJson,
   string,
   type Fields,
-} from './json.ts';
+} from '../../model/loose-json.ts';
 import { firstRecords, streamSteps, type LogReader } from './log-reader.ts';
 import { openSource } from './source.ts';
 import type { Facts, ReadContext, TrajectoryFormat } from './trajectory-format.ts';

@@ -1,6 +1,6 @@
 import { imageTypeOf } from '../../host/image-type.ts';
 import type { StepImage, Usage } from '../../model/step.ts';
-import { asText, at, fields, number, string, type Fields } from './json.ts';
+import { asText, at, fields, number, string, type Fields } from '../../model/loose-json.ts';
 import type { ReadContext } from './trajectory-format.ts';
 
 export interface Content {

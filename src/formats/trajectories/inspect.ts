@@ -17,7 +17,7 @@ import {
   parsePythonJson,
   string,
   type Fields,
-} from './json.ts';
+} from '../../model/loose-json.ts';
 import type { ReadContext, Trajectory, TrajectoryFormat } from './trajectory-format.ts';
 
 const HEADERS = ['header.json', '_journal/start.json'];

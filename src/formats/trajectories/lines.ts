@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { encodingOf } from '../../host/text-file.ts';
 import { messageOf } from '../../model/errors.ts';
-import { parsePythonJson } from './json.ts';
+import { parsePythonJson } from '../../model/loose-json.ts';
 import type { ReadContext } from './trajectory-format.ts';
 
 export const LINE_LIMIT_BYTES = 128 * 2 ** 20;

@@ -1,5 +1,5 @@
 import type { Step } from '../../model/step.ts';
-import { isFields, type Fields } from './json.ts';
+import { isFields, type Fields } from '../../model/loose-json.ts';
 import { readJsonLines, type JsonLine } from './lines.ts';
 import type { Source } from './source.ts';
 import type { ReadContext } from './trajectory-format.ts';

@@ -3,7 +3,7 @@ import type { Step } from '../../model/step.ts';
 import { addMessage, addReply } from './chat.ts';
 import { apiUsage, contentOf, usageOf } from './content.ts';
 import { endingOf, patchIn } from './endings.ts';
-import { asText, at, fields, isoTime, list, number, string, type Fields } from './json.ts';
+import { asText, at, fields, isoTime, list, number, string, type Fields } from '../../model/loose-json.ts';
 import type { ReadContext, TrajectoryFormat } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';
 

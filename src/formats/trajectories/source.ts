@@ -1,7 +1,7 @@
 import { open, readdir, stat } from 'node:fs/promises';
 import { decodeText, readTextFile, TEXT_FILE_LIMIT_BYTES, unreadable } from '../../host/text-file.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
-import { isFields, parseJson, parsePythonJson, type Fields } from './json.ts';
+import { isFields, parseJson, parsePythonJson, type Fields } from '../../model/loose-json.ts';
 import { readLines } from './lines.ts';
 
 const HEAD_BYTES = 2 ** 16;

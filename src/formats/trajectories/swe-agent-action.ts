@@ -1,4 +1,4 @@
-import type { Fields } from './json.ts';
+import type { Fields } from '../../model/loose-json.ts';
 import { shellWords } from './shell-words.ts';
 
 /** The part of a file that SWE-agent's older editor has open. Its commands do not name it. */

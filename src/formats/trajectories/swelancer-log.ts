@@ -5,7 +5,7 @@ import type { Step } from '../../model/step.ts';
 import { parsePythonLiteral, readPythonLiteral } from '../python-literal.ts';
 import { actorOf } from './chat.ts';
 import { contentOf, usageOf } from './content.ts';
-import { asText, fields, list, number, parseJson, string, type Fields } from './json.ts';
+import { asText, fields, list, number, parseJson, string, type Fields } from '../../model/loose-json.ts';
 import { readLines } from './lines.ts';
 import { rowsFor, type ResultRow } from './swelancer-results.ts';
 import type { Facts, ReadContext, TrajectoryFormat } from './trajectory-format.ts';

@@ -1,5 +1,5 @@
 import { skillCall } from './agent-skills.ts';
-import { asText, fields, isFields, list, number, string, type Fields } from './json.ts';
+import { asText, fields, isFields, list, number, string, type Fields } from '../../model/loose-json.ts';
 import { commandLineOf } from './shell-words.ts';
 
 export interface Replacement {

@@ -1,6 +1,6 @@
 import { addUsage, type Step } from '../../model/step.ts';
 import type { Content } from './content.ts';
-import { asText, parseJson, jsonText } from './json.ts';
+import { asText, parseJson, jsonText } from '../../model/loose-json.ts';
 import { editedPaths, toolActionOf, type ToolAction } from './tool-action.ts';
 
 /** The latest steps stay, since a later line may still bring their tokens. */

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { atifDocument, type ImagePlace } from '../../formats/trajectories/atif-writer.ts';
-import type { Fields } from '../../formats/trajectories/json.ts';
+import type { Fields } from '../../model/loose-json.ts';
 import { writeFileAtomically } from '../../host/durable-file.ts';
 import type { Grading } from '../../model/grading.ts';
 import type { Step } from '../../model/step.ts';

@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { at, list, parseJson, string } from '../../trajectories/json.ts';
+import { at, list, parseJson, string } from '../../../model/loose-json.ts';
 import { indentOf, Outline, type Finding, type LogParser } from './lines.ts';
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();

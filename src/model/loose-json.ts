@@ -1,4 +1,4 @@
-import { badInput } from '../../model/errors.ts';
+import { badInput } from './errors.ts';
 
 /** Foreign records are read leniently: a field of the wrong type counts as absent. */
 export type Fields = Record<string, unknown>;
