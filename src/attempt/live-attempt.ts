@@ -21,7 +21,6 @@ import { createAttempt, forkAttempt } from './create.ts';
 import { gradeCheckpoint, type GradingRules } from './grade.ts';
 import { knownProposal } from './grade-patch.ts';
 import { headerFor, taskOf } from './header.ts';
-import { snapshotOf } from './snapshot.ts';
 import { deliveryOf, tryDelivery } from './user-tool.ts';
 import { WorkingCopy, workingCopyPath } from './working-copy.ts';
 
@@ -286,10 +285,8 @@ export class LiveAttempt {
     }
   }
 
-  private async delivery(context: TaskContext): Promise<Delivery> {
-    const [, current] = await Promise.all([this.files.recordEdits(), snapshotOf(context, this.task)]);
-    const { snapshot, checkpoint } = this;
-    if (current !== snapshot) return deliveryOf(context, this.task, { snapshot, checkpoint });
-    return { changes: await context.store.checkpoints.changes(snapshot, checkpoint) };
+  private delivery(context: TaskContext): Promise<Delivery> {
+    const files = this.files.recordEdits().then(() => ({ snapshot: this.snapshot, checkpoint: this.checkpoint }));
+    return deliveryOf(context, this.task, files);
   }
 }

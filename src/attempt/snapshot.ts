@@ -6,6 +6,11 @@ import { hashOf } from '../host/hash.ts';
 import { badInput } from '../model/errors.ts';
 import { Checkpoint } from '../model/text.ts';
 
+export interface AttemptFiles {
+  snapshot: Checkpoint;
+  checkpoint: Checkpoint;
+}
+
 export function assertRunnable({ info }: Task): void {
   if (info.unsupported) throw badInput('unsupported-task', `${info.id} cannot be run: ${info.unsupported}`);
 }
@@ -36,10 +41,10 @@ export async function solvedCheckpoint(
 export async function onCurrentSnapshot(
   context: TaskContext,
   task: Task,
-  files: { snapshot: Checkpoint; checkpoint: Checkpoint },
+  given: AttemptFiles | Promise<AttemptFiles>,
 ): Promise<{ snapshot: Checkpoint; checkpoint?: Checkpoint; refusal?: string }> {
   const { checkpoints } = context.store;
-  const snapshot = await snapshotOf(context, task);
+  const [files, snapshot] = await Promise.all([given, snapshotOf(context, task)]);
   if (snapshot === files.snapshot) return files;
   return {
     snapshot,

@@ -4,8 +4,7 @@ import type { ActionListener, Delivery, UserToolResult } from '../grader/deliver
 import { renderForAttempter } from '../model/attempter-report.ts';
 import { badInput } from '../model/errors.ts';
 import type { Step } from '../model/step.ts';
-import type { Checkpoint } from '../model/text.ts';
-import { assertRunnable, onCurrentSnapshot, snapshotOf } from './snapshot.ts';
+import { assertRunnable, onCurrentSnapshot, snapshotOf, type AttemptFiles } from './snapshot.ts';
 
 export interface UserToolCall extends UserToolResult {
   /** Just what an attempter gets. */
@@ -13,10 +12,11 @@ export interface UserToolCall extends UserToolResult {
   step: Step;
 }
 
+/** Files that are still being checkpointed may be given as a promise, and the task's snapshot is looked up meanwhile. */
 export async function deliveryOf(
   context: TaskContext,
   task: Task,
-  files: { snapshot: Checkpoint; checkpoint: Checkpoint },
+  files: AttemptFiles | Promise<AttemptFiles>,
 ): Promise<Delivery> {
   const { snapshot, checkpoint, refusal } = await onCurrentSnapshot(context, task, files);
   if (checkpoint) return { changes: await context.store.checkpoints.changes(snapshot, checkpoint) };

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { escapeHtml } from '../model/wording.ts';
 import { packageFile } from './package-files.ts';
 
 export interface Page {
@@ -23,7 +24,7 @@ export async function standalonePage({ bundle, title, dataId, data }: Page): Pro
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title.replace(/[&<]/g, (character) => `&#${character.charCodeAt(0)};`)} - Task Replay</title>
+<title>${escapeHtml(title)} - Task Replay</title>
 <style>${style}</style>
 </head>
 <body>

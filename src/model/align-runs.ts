@@ -1,5 +1,5 @@
 import type { BrowserAction, BrowserRun } from './browser.ts';
-import { diffLinesOf, linesOf, stretches, type DiffLine } from './state-diff.ts';
+import { diffLinesOf, linesOf, stretches, type StateLine } from './state-diff.ts';
 import { stretchesWithoutNoise, withoutNoise } from './state-noise.ts';
 
 export type Aspect = 'description' | 'url' | 'failure' | 'state';
@@ -12,7 +12,7 @@ export interface AlignedPair {
   /** What differs, noise aside. */
   aspects: Aspect[];
   /** From a's state to b's. A line that differs only in noise is `same`, with b's text. */
-  lines: DiffLine[];
+  lines: StateLine[];
   /** The text is the same and the screenshots are different files, so their pixels are worth comparing. */
   pictures: boolean;
 }
@@ -61,10 +61,10 @@ export function alignRuns(a: BrowserRun, b: BrowserRun, { againA, againB }: Seco
     const [inA, inB] = [indexes.a ?? -1, indexes.b ?? -1];
     const [left, right] = [a.actions[inA], b.actions[inB]];
     if (!left || !right) {
-      const lines = linesOf((left ?? right)?.state ?? '').map((text): DiffLine => ({ kind: 'same', text }));
+      const lines = linesOf((left ?? right)?.state ?? '').map((text): StateLine => ({ kind: 'same', text }));
       return { ...indexes, status: left ? 'only-a' : 'only-b', aspects: [], lines, pictures: false };
     }
-    const compare = (aspect: Aspect): DiffLine[] => {
+    const compare = (aspect: Aspect): StateLine[] => {
       const sides = [left, right, secondsA[inA], secondsB[inB]];
       const [x = [], y = [], secondX, secondY] = sides.map((side) => side && linesOf(side[aspect] ?? ''));
       return diffLinesOf(stretchesWithoutNoise(x, y, secondX, secondY), x, y);

@@ -1,5 +1,3 @@
-import { diffArrays } from 'diff';
-
 export interface DiffLine {
   kind: 'same' | 'added' | 'removed' | 'note';
   text: string;
@@ -66,14 +64,4 @@ function unquote(path: string): string {
       .map((digits) => parseInt(digits, 8));
     return bytes ? new TextDecoder().decode(Uint8Array.from(bytes)) : (plain ?? '');
   });
-}
-
-/** All the lines of `after`, with what changed since `before` marked. */
-export function markedLines(before: string | undefined, after: string): DiffLine[] {
-  const split = (text: string): string[] => (text ? text.split('\n') : []);
-  const as = (kind: DiffLine['kind'], lines: string[]): DiffLine[] => lines.map((text) => ({ kind, text }));
-  if (before === undefined || before === after) return as('same', split(after));
-  const changes = diffArrays(split(before), split(after), { maxEditLength: 1000 });
-  if (!changes) return [...as('added', split(after)), ...as('removed', split(before))];
-  return changes.flatMap(({ added, removed, value }) => as(added ? 'added' : removed ? 'removed' : 'same', value));
 }

@@ -1,5 +1,5 @@
 import type { AttemptHeader, AttemptSummary } from './attempt.ts';
-import { plural } from './wording.ts';
+import { plural, someIds } from './wording.ts';
 
 /** How a re-run went. It is kept as `rerun` in the new attempt's header. */
 export interface RerunReport {
@@ -32,6 +32,5 @@ export function describeRerun({ same, differs, notRun, patch, files = [], refusa
   if (patch === 'same') return `${steps} The final patch matches the recorded one.`;
   if (patch === 'not-recorded') return `${steps} The record has no final patch to compare with.`;
   if (refusal) return `${steps} The recorded patch does not apply to this task (${refusal}).`;
-  const named = files.slice(0, 5).join(', ') + (files.length > 5 ? ` and ${plural(files.length - 5, 'other')}` : '');
-  return `${steps} The final patch differs from the recorded one in ${named}.`;
+  return `${steps} The final patch differs from the recorded one in ${someIds(files)}.`;
 }

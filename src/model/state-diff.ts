@@ -1,9 +1,7 @@
 import { diffArrays } from 'diff';
+import type { DiffLine } from './diff-lines.ts';
 
-export interface DiffLine {
-  kind: 'same' | 'added' | 'removed';
-  text: string;
-}
+export type StateLine = DiffLine & { kind: 'same' | 'added' | 'removed' };
 
 /** A stretch that two lists share, or what each has where they part. The numbers are indexes into the lists. */
 export interface Stretch {
@@ -49,24 +47,24 @@ function endsOnly(a: string[], b: string[]): { added?: boolean; removed?: boolea
   ];
 }
 
-export function diffLinesOf(parts: Stretch[], before: string[], after: string[]): DiffLine[] {
-  const pick = (kind: DiffLine['kind'], lines: string[], indexes: number[]): DiffLine[] =>
+export function diffLinesOf(parts: Stretch[], before: string[], after: string[]): StateLine[] {
+  const pick = (kind: StateLine['kind'], lines: string[], indexes: number[]): StateLine[] =>
     indexes.map((index) => ({ kind, text: lines[index] ?? '' }));
   return parts.flatMap(({ same, a, b }) =>
     same ? pick('same', after, b) : [...pick('removed', before, a), ...pick('added', after, b)],
   );
 }
 
-/** Every line of two browser states, in order. */
-export function diffStates(before: string, after: string): DiffLine[] {
+/** Every line of two browser states, or of any two texts, in order. */
+export function diffStates(before: string, after: string): StateLine[] {
   const [a, b] = [linesOf(before), linesOf(after)];
   return diffLinesOf(stretches(a, b), a, b);
 }
 
 /** The changed lines, each below the lines that it is nested in, so that a reader can place it. */
-export function changesInContext(lines: DiffLine[]): DiffLine[] {
-  const shown: DiffLine[] = [];
-  let parents: { line: DiffLine; depth: number }[] = [];
+export function changesInContext(lines: StateLine[]): StateLine[] {
+  const shown: StateLine[] = [];
+  let parents: { line: StateLine; depth: number }[] = [];
   for (const line of lines) {
     const depth = line.text.search(/\S|$/);
     while ((parents.at(-1)?.depth ?? -1) >= depth) parents.pop();

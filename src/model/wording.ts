@@ -23,6 +23,11 @@ export function shortTitle(title: string): string {
   return (kept + title.slice(notes.length)).trim() || title;
 }
 
+/** For an element's text, or an attribute in double quotes. */
+export function escapeHtml(text: string): string {
+  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
 /** Keeps both ends, where a command says what it does and how it ended. */
 export function cutMiddle(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;

@@ -1,8 +1,8 @@
+import type { AttemptFiles } from '../attempt/snapshot.ts';
 import type { TaskContext } from '../environment/environment.ts';
 import type { Task } from '../formats/task-format.ts';
 import type { AttemptHeader } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';
-import type { Checkpoint } from '../model/text.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
 
@@ -13,13 +13,8 @@ export interface TaskAccess {
   withContext<T>(title: string, run: (context: TaskContext) => Promise<T>): Promise<T>;
 }
 
-export interface FilesAt {
-  snapshot: Checkpoint;
-  checkpoint: Checkpoint;
-}
-
 /** The files after a step. Step -1 is the snapshot. */
-export function filesAt(journal: Journal, step = journal.outlines.length - 1): FilesAt {
+export function filesAt(journal: Journal, step = journal.outlines.length - 1): AttemptFiles {
   const { snapshot } = journal.header;
   if (!snapshot)
     throw badInput('no-files', `Attempt ${journal.id} has no files. Re-run it first, which gives it checkpoints.`);

@@ -1,3 +1,4 @@
+import type { AttemptFiles } from '../attempt/snapshot.ts';
 import { SOLUTION, type ComparedSide, type PatchComparison } from '../model/comparison.ts';
 import { filePatches } from '../model/diff-lines.ts';
 import { badInput } from '../model/errors.ts';
@@ -5,7 +6,7 @@ import { attempterText } from '../model/replay-wording.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Store } from '../store/store.ts';
-import { filesAt, type FilesAt, type TaskAccess } from './access.ts';
+import { filesAt, type TaskAccess } from './access.ts';
 
 const PATCH_CHARACTERS = 4 * 2 ** 20;
 
@@ -13,7 +14,7 @@ const PATCH_CHARACTERS = 4 * 2 ** 20;
 export interface Side {
   name: string;
   journal?: Journal;
-  files?: FilesAt;
+  files?: AttemptFiles;
 }
 
 export function sideOf(journal: Journal): Side {
@@ -27,7 +28,7 @@ export async function otherSide(access: TaskAccess, journal: Journal, other: str
 }
 
 /** For reading: binary files are named, and a huge patch is cut. */
-export async function readablePatch(store: Store, { snapshot, checkpoint }: FilesAt): Promise<string> {
+export async function readablePatch(store: Store, { snapshot, checkpoint }: AttemptFiles): Promise<string> {
   return cutMiddle(
     (await store.checkpoints.patch(snapshot, checkpoint, { binary: false })).toString(),
     PATCH_CHARACTERS,

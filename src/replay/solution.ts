@@ -1,11 +1,12 @@
+import type { AttemptFiles } from '../attempt/snapshot.ts';
 import { snapshotOf, solvedCheckpoint } from '../attempt/snapshot.ts';
 import { badInput } from '../model/errors.ts';
 import type { Journal } from '../store/journal.ts';
-import type { FilesAt, TaskAccess } from './access.ts';
+import type { TaskAccess } from './access.ts';
 import { beforeShowing } from './looks.ts';
 
 /** The files of the reference solution. It starts a sandbox only where the task's own files do not give them. */
-export async function solutionFiles(access: TaskAccess, journal: Journal): Promise<FilesAt> {
+export async function solutionFiles(access: TaskAccess, journal: Journal): Promise<AttemptFiles> {
   await beforeShowing(journal, 'the solution');
   const task = await access.task(journal.header);
   const [{ snapshot }, text] = [journal.header, await task.hidden.solutionText?.()];

@@ -1,6 +1,7 @@
 import { parseJson } from '../model/loose-json.ts';
 import { toolActionOf, type ToolAction } from '../formats/trajectories/tool-action.ts';
-import { filePatches, markedLines, type DiffLine, type FilePatch } from '../model/diff-lines.ts';
+import { filePatches, type DiffLine, type FilePatch } from '../model/diff-lines.ts';
+import { diffStates } from '../model/state-diff.ts';
 import type { Step } from '../model/step.ts';
 
 /** The edit that a tool call asks for, where no checkpoint shows it: the attempt is imported, or the edit was refused. */
@@ -11,7 +12,7 @@ export function statedEdit({ kind, call, files }: Step): FilePatch[] | undefined
 }
 
 const note = (text: string): DiffLine => ({ kind: 'note', text });
-const added = (text: string): DiffLine[] => markedLines('', text.replace(/\n$/, ''));
+const added = (text: string): DiffLine[] => diffStates('', text.replace(/\n$/, ''));
 
 function patchesOf(action: ToolAction): FilePatch[] {
   switch (action.type) {
@@ -26,7 +27,7 @@ function patchesOf(action: ToolAction): FilePatch[] {
         patchOf(action.path, [note(`In place of lines ${action.first} to ${action.last}`), ...added(action.text)]),
       ];
     case 'replace': {
-      const parts = action.replacements.flatMap((one) => [note('…'), ...markedLines(one.old, one.new)]);
+      const parts = action.replacements.flatMap((one) => [note('…'), ...diffStates(one.old, one.new)]);
       return [patchOf(action.path, parts.slice(1))];
     }
     case 'patch':

@@ -1,3 +1,4 @@
+import { escapeHtml } from '../model/wording.ts';
 import { RECORDED, type FrameSnapshot } from './dom.ts';
 import type { InertElement, InertNode } from './inert-page.ts';
 import type { Moment } from './recording.ts';
@@ -8,8 +9,6 @@ export const PAGE_POLICY =
 const PAGE_LIMIT_CHARACTERS = 64 * 2 ** 20;
 const VOID = /^(area|br|col|embed|hr|img|input|wbr)$/;
 const ON_TOP = 'position:fixed;z-index:2147483647;';
-
-const escape = (text: string): string => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** Nothing in a style sheet may read as a tag, even inside an `svg`. A media query's `<` has to stay one. */
 const escapeCss = (css: string): string =>
@@ -63,11 +62,11 @@ export async function pageHtml(
   };
 
   const write = (node: InertNode): string => {
-    if (typeof node === 'string') return counted(escape(node));
+    if (typeof node === 'string') return counted(escapeHtml(node));
     const plain = plainAttributes(node);
     if (node.frameId !== undefined) Object.assign(plain, { sandbox: '', srcdoc: documentOf(node.frameId) });
     const attributes = Object.entries(plain).map(([name, value]) =>
-      value === undefined ? '' : counted(` ${name}="${escape(value)}"`),
+      value === undefined ? '' : counted(` ${name}="${escapeHtml(value)}"`),
     );
     const start = `<${node.tag}${attributes.join('')}>`;
     if (VOID.test(node.tag)) return start;

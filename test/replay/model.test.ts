@@ -2,7 +2,8 @@ import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ansiReader, showControls } from '../../src/model/ansi.ts';
-import { filePatches, markedLines } from '../../src/model/diff-lines.ts';
+import { filePatches } from '../../src/model/diff-lines.ts';
+import { diffStates } from '../../src/model/state-diff.ts';
 import { fileRows, fileTree } from '../../src/model/file-tree.ts';
 import type { Verdict } from '../../src/model/grading.ts';
 import { SecretMasker } from '../../src/model/secrets.ts';
@@ -75,7 +76,7 @@ describe('diffs', () => {
   });
 
   test('a state keeps all its lines, with the change marked', () => {
-    expect(markedLines('a\nb\nc', 'a\nB\nc').map(({ kind, text }) => `${kind} ${text}`)).toEqual([
+    expect(diffStates('a\nb\nc', 'a\nB\nc').map(({ kind, text }) => `${kind} ${text}`)).toEqual([
       'same a',
       'removed b',
       'added B',

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
-import { filePatches, markedLines, type DiffLine, type FilePatch } from '../../src/model/diff-lines.ts';
+import { filePatches, type DiffLine, type FilePatch } from '../../src/model/diff-lines.ts';
+import { diffStates } from '../../src/model/state-diff.ts';
 import { plural } from '../../src/model/wording.ts';
 import { ActionButton, Glyph } from './parts.tsx';
 
@@ -89,7 +90,7 @@ export function PatchView({
 
 /** A browser state, with what changed since `before` highlighted and scrolled to. */
 export function StateView({ state, before }: { state: string; before?: string }): JSX.Element {
-  const lines = useMemo(() => markedLines(before, state), [before, state]);
+  const lines = useMemo(() => diffStates(before ?? state, state), [before, state]);
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const change = box.current?.querySelector<HTMLElement>('.added, .removed');

@@ -9,6 +9,18 @@ import { addUsage, type Step, type Usage } from '../../model/step.ts';
 import { exec } from '../../sandbox/exec.ts';
 
 const LOG_LIMIT_BYTES = 64 * 2 ** 20;
+const BELIEVED_FIELDS: (keyof Step)[] = [
+  'time',
+  'text',
+  'reasoning',
+  'call',
+  'output',
+  'exitCode',
+  'failed',
+  'images',
+  'model',
+  'thread',
+];
 // The folder's largest file is the main thread's log. The path is unquoted on purpose: it may hold ~, $HOME or a glob.
 const printLog = (path: string): string =>
   `file=$(find ${path} -type f -exec ls -S {} + 2>/dev/null | head -n 1); test -n "$file" && echo "$file" && cat "$file"`;
@@ -64,36 +76,13 @@ export class AgentLog {
   }
 
   /** The agent wrote its log, so nothing in it may pass for a grading, a checkpoint or a person. */
-  private trusted({
-    kind,
-    actor,
-    time,
-    text,
-    reasoning,
-    call,
-    output,
-    exitCode,
-    failed,
-    images,
-    model,
-    thread,
-  }: Step): Step {
-    const own = ['message', 'command', 'edit', 'tool'].includes(kind) ? kind : call ? 'tool' : 'raw';
-    const usage = actor === 'agent' ? this.takeUsage() : undefined;
+  private trusted(step: Step): Step {
+    const { kind, actor, call } = step;
     return {
-      kind: own,
+      ...Object.fromEntries(BELIEVED_FIELDS.map((field) => [field, step[field]])),
+      kind: ['message', 'command', 'edit', 'tool'].includes(kind) ? kind : call ? 'tool' : 'raw',
       actor: actor === 'person' ? 'user' : actor,
-      time,
-      text,
-      reasoning,
-      call,
-      output,
-      exitCode,
-      failed,
-      images,
-      model,
-      thread,
-      usage,
+      usage: actor === 'agent' ? this.takeUsage() : undefined,
     };
   }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import { VIEW_READY, type ViewProtocol } from '../../model/view-protocol.ts';
+import { escapeHtml } from '../../model/wording.ts';
 import type { Services } from '../services/services.ts';
 
 export interface ViewOptions<ToView, FromView> {
@@ -83,20 +84,16 @@ export class WebviewHost<ToView, FromView> implements vscode.Disposable {
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${escape(policy.join('; '))}">
+<meta http-equiv="Content-Security-Policy" content="${escapeHtml(policy.join('; '))}">
 <meta property="csp-nonce" content="${nonce}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${escape(title)}</title>
-<link rel="stylesheet" href="${escape(bundle('css'))}">
+<title>${escapeHtml(title)}</title>
+<link rel="stylesheet" href="${escapeHtml(bundle('css'))}">
 </head>
-<body data-view="${name}" data-key="${escape(key)}" data-blobs="${escape(this.urlOf(blobs.folder))}">
+<body data-view="${name}" data-key="${escapeHtml(key)}" data-blobs="${escapeHtml(this.urlOf(blobs.folder))}">
 <div id="root"></div>
-<script type="module" nonce="${nonce}" src="${escape(bundle('js'))}"></script>
+<script type="module" nonce="${nonce}" src="${escapeHtml(bundle('js'))}"></script>
 </body>
 </html>`;
   }
-}
-
-function escape(text: string): string {
-  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

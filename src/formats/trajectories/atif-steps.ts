@@ -2,7 +2,17 @@ import type { Step, Usage } from '../../model/step.ts';
 import { EXTRA_KEY, StepExtra } from './atif-extra.ts';
 import { actorOf } from './chat.ts';
 import { contentOf, inlineImage, usageOf } from './content.ts';
-import { asText, at, decodedFields, fields, isoTime, list, number, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  decodedFields,
+  fields,
+  isoTime,
+  list,
+  number,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import type { ReadContext } from './trajectory-format.ts';
 import type { Transcript } from './transcript.ts';
 

@@ -7,7 +7,17 @@ import { EXTRA_KEY, EXTRA_VERSION, RootExtra } from './atif-extra.ts';
 import { addAtifStep, ownStep, resultsOf } from './atif-steps.ts';
 import { imageTypeOf } from '../../host/image-type.ts';
 import { usageOf } from './content.ts';
-import { asText, at, fields, identifier, isFields, list, parsePythonJson, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  fields,
+  identifier,
+  isFields,
+  list,
+  parsePythonJson,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import { readJsonLines } from './lines.ts';
 import type { Facts, ReadContext, Trajectory, TrajectoryFormat } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';

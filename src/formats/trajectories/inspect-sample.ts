@@ -1,7 +1,18 @@
 import type { Step, Usage } from '../../model/step.ts';
 import { actorOf, addReply } from './chat.ts';
 import { contentOf, usageOf } from './content.ts';
-import { asText, at, fields, isFields, isoTime, list, millisecondsOf, number, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  fields,
+  isFields,
+  isoTime,
+  list,
+  millisecondsOf,
+  number,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import type { ReadContext } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';
 

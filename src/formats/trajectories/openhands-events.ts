@@ -3,7 +3,18 @@ import { readPythonLiteral } from '../python-literal.ts';
 import { actorOf } from './chat.ts';
 import { apiUsage, contentOf, usageOf } from './content.ts';
 import { endingOf } from './endings.ts';
-import { asText, at, fields, identifier, isFields, isoTime, list, number, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  fields,
+  identifier,
+  isFields,
+  isoTime,
+  list,
+  number,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import type { LogReader } from './log-reader.ts';
 import type { Facts, ReadContext } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';

@@ -2,7 +2,18 @@ import { dirname, join } from 'node:path';
 import { readTextFile } from '../../host/text-file.ts';
 import { messageOf } from '../../model/errors.ts';
 import { endingOf } from './endings.ts';
-import { asText, at, fields, identifier, isFields, isoTime, list, parseJson, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  fields,
+  identifier,
+  isFields,
+  isoTime,
+  list,
+  parseJson,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import { readJsonLines } from './lines.ts';
 import { firstRecords, streamSteps } from './log-reader.ts';
 import { metricsUsage, OpenHandsEvents } from './openhands-events.ts';

@@ -3,7 +3,17 @@ import type { Step } from '../../model/step.ts';
 import { actorOf } from './chat.ts';
 import { contentOf, usageOf } from './content.ts';
 import { endingOf, patchIn } from './endings.ts';
-import { asText, at, decodedFields, fields, isFields, list, millisecondsOf, string, type Fields } from '../../model/loose-json.ts';
+import {
+  asText,
+  at,
+  decodedFields,
+  fields,
+  isFields,
+  list,
+  millisecondsOf,
+  string,
+  type Fields,
+} from '../../model/loose-json.ts';
 import { parseAction, type EditorWindow } from './swe-agent-action.ts';
 import type { ReadContext, TrajectoryFormat } from './trajectory-format.ts';
 import { Transcript } from './transcript.ts';
