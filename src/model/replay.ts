@@ -145,6 +145,7 @@ export const replayProtocol = { toView, fromView };
 /** All that an exported page holds. */
 export interface ReplayPage {
   overview: Overview;
+  findings: ReplayFinding[];
   steps: StepDetail[];
   patches: Record<number, string>;
   runs: Record<BlobId, BrowserRun[]>;

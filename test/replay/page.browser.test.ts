@@ -119,3 +119,22 @@ test('an exported page is a whole replay, with no network, grader or secret', as
   }
   expect(trouble).toEqual([]);
 });
+
+test('an exported page leads with the findings, and a quotation cut inside a secret gives none of it away', async () => {
+  const store = await newStore();
+  const failing = { kind: 'command', text: `deploy ${'-v '.repeat(19)}${KEY}`, exitCode: 1, output: 'denied' } as const;
+  const journal = await recorded(store, [{ text: 'Hello' }, ...Array.from({ length: 6 }, () => failing)], ENDED);
+  const path = join(await folderWith(), 'replay.html');
+  await exportPage(store, journal.id, path);
+  expect((await readFile(path, 'utf8')).match(/sk-ant-a1/g)).toBeNull();
+
+  const browser = await chromium.launch(chromiumLaunchOptions());
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage({ offline: true });
+  await page.goto(pathToFileURL(path).href);
+  await page
+    .getByRole('list', { name: 'Findings' })
+    .getByRole('button', { name: /^Step 6: "deploy -v/ })
+    .click();
+  await see(page.getByRole('main').getByRole('heading')).toContainText('Step 6');
+});

@@ -19,6 +19,7 @@ function placeInAddress(): Place {
 const host: ReplayHost = {
   ask: askerOf({
     overview: () => page.overview,
+    additions: () => ({ findings: page.findings, buttons: [] }),
     step: ({ index }) => page.steps[index]!,
     patch: ({ index }) => page.patches[index] ?? '',
     runs: ({ blob }) => page.runs[blob] ?? [],

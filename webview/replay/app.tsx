@@ -55,13 +55,13 @@ export function App({ host }: { host: ReplayHost }): JSX.Element {
 }
 
 function Loaded({ overview }: { overview: Overview }): JSX.Element {
-  const { ask, act, place } = useReplay();
+  const { ask, place } = useReplay();
   const { summary } = overview;
   // Shows in the editor's profiler, and ends the benchmark's clock.
   useEffect(() => void performance.mark('replay-shown'), []);
   // Findings read the whole attempt, so they wait for a verdict or its end, and not for each step.
   const additions = useLoaded(
-    () => (act && summary ? ask({ ask: 'additions' }) : undefined),
+    () => (summary ? ask({ ask: 'additions' }) : undefined),
     [
       summary?.verdict,
       summary?.changedSinceGrading,

@@ -1,8 +1,10 @@
+import { Diagnoser } from '../../diagnose/diagnose.ts';
+import { shownAnswers, shownFinding } from '../../diagnose/summary.ts';
 import { writeFileAtomically } from '../../host/durable-file.ts';
 import { standalonePage } from '../../host/standalone-page.ts';
 import { Grading } from '../../model/grading.ts';
 import { outlineOf } from '../../model/outline.ts';
-import type { ReplayPage, StepDetail } from '../../model/replay.ts';
+import type { ReplayFinding, ReplayPage, StepDetail } from '../../model/replay.ts';
 import { Text, type BlobId } from '../../model/text.ts';
 import { cutMiddle } from '../../model/wording.ts';
 import type { Store } from '../../store/store.ts';
@@ -21,7 +23,7 @@ const PAGE_CHARACTERS = 100 * 2 ** 20;
 
 /** Gathers what a page holds, masked. */
 class PageParts {
-  readonly held: Omit<ReplayPage, 'overview'> = { steps: [], patches: {}, runs: {}, images: {} };
+  readonly held: Omit<ReplayPage, 'overview' | 'findings'> = { steps: [], patches: {}, runs: {}, images: {} };
   size = 0;
 
   constructor(
@@ -69,6 +71,16 @@ class PageParts {
   }
 }
 
+/** A model's answer may quote the grader, so it goes only with it. */
+async function findingsOf(store: Store, { journal, masker, withGrader }: Shareable): Promise<ReplayFinding[]> {
+  const findings = (await new Diagnoser(store).findings(journal.summary, journal)).map(shownFinding);
+  return [...findings, ...(withGrader ? shownAnswers(journal) : [])].map((finding) => ({
+    ...finding,
+    // A quotation may be cut inside a secret, whose start no pattern knows.
+    message: masker.mask(finding.message.replace(/[^\s"]+…"/g, '…"')),
+  }));
+}
+
 async function pageOf(store: Store, share: Shareable): Promise<ReplayPage> {
   const { journal, masker } = share;
   const parts = new PageParts(store, share);
@@ -102,7 +114,7 @@ async function pageOf(store: Store, share: Shareable): Promise<ReplayPage> {
     })),
     outlines: steps.map(({ step }, index) => outlineOf(step, index, outlines[index]?.checkpoint)),
   };
-  return { ...parts.held, overview };
+  return { ...parts.held, overview, findings: await findingsOf(store, share) };
 }
 
 /** Writes the replay as one HTML file that fetches nothing. */

@@ -25,7 +25,7 @@ export class Shareable {
 
   private constructor(
     readonly journal: Journal,
-    private readonly withGrader: boolean,
+    readonly withGrader: boolean,
   ) {}
 
   static async of(journal: Journal, { includeGrader = false }: ExportOptions): Promise<Shareable> {
