@@ -1,5 +1,4 @@
-import type { AttemptFiles } from '../attempt/snapshot.ts';
-import { snapshotOf, solvedCheckpoint } from '../attempt/snapshot.ts';
+import { snapshotOf, solvedCheckpoint, type AttemptFiles } from '../attempt/snapshot.ts';
 import { badInput } from '../model/errors.ts';
 import type { Journal } from '../store/journal.ts';
 import type { TaskAccess } from './access.ts';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import type { Rule } from '../model/review.ts';
 import { counts } from '../model/validation.ts';
 import type { Store } from '../store/store.ts';
 import { readValidation } from '../validate/results.ts';
@@ -9,7 +10,7 @@ import { reviewFolderOf } from '../validate/review-folder.ts';
 import type { Measured } from './measured.ts';
 
 /** Why validation or review rejected each task that it did, by id. What was said of another version of a task does not count. */
-export async function rejectionsOf(store: Store, tasks: Measured['tasks']): Promise<Map<string, string>> {
+export async function rejectionsOf(store: Store, tasks: Measured['tasks'], rule?: Rule): Promise<Map<string, string>> {
   const rejected = new Map<string, string>();
   const validated = existsSync(join(store.folder, 'validations'));
   await pLimit(16).map(tasks, async (task) => {
@@ -18,7 +19,7 @@ export async function rejectionsOf(store: Store, tasks: Measured['tasks']): Prom
     const codes = new Set(current ? validation?.findings.filter(counts).map(({ code }) => code) : []);
     const reasons = [
       codes.size > 0 && `Validation found: ${[...codes].join(', ')}`,
-      existsSync(reviewFolderOf(task)) && (await reviewRejection(task)),
+      existsSync(reviewFolderOf(task)) && (await reviewRejection(task, rule)),
     ];
     if (reasons.some(Boolean)) rejected.set(task.id, reasons.filter(Boolean).join('. '));
   });

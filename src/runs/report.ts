@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { taskFinder } from '../attempt/import-link.ts';
 import { badInput } from '../model/errors.ts';
 import { type Report, type ReportEntry, type ReportTask } from '../model/report.ts';
+import type { Rule } from '../model/review.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Work } from '../model/work.ts';
 import type { Store } from '../store/store.ts';
@@ -16,6 +17,8 @@ export interface ReportOptions extends Work, ScoringOptions {
   tasks?: TaskInfo[];
   /** Counts a run's attempts as they stand today, regraded or continued, and not as the run measured them. */
   latest?: boolean;
+  /** How several reviews of a task decide whether it is rejected. */
+  reviewRule?: Rule;
 }
 
 export function isCutoff(text: string): boolean {
@@ -57,7 +60,7 @@ export async function buildReport(store: Store, sources: string[], options: Repo
       const { title = id, kind = 'fix', price, tags, date, repository } = task ?? {};
       if (!taskList.has(id)) taskList.set(id, { id, title, kind, price, tags, date, repository });
     }
-    const rejected = await rejectionsOf(store, [...tasks.values()]);
+    const rejected = await rejectionsOf(store, [...tasks.values()], options.reviewRule);
     entries.push(entryOf({ ...each, label: labelOf(each, all) }, tasks, rejected, options));
   }
   const [first] = entries;

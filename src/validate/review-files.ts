@@ -15,6 +15,7 @@ import {
   type BlindTry,
   type PartForm,
   type Reviewer,
+  type Rule,
 } from '../model/review.ts';
 import { faultsOf, readRecord, writeRecord, type RecordKind } from './record-file.ts';
 import { reviewFolderOf, type NamedTask } from './review-folder.ts';
@@ -96,11 +97,14 @@ function assertOtherProposals({ info, proposals = [], hidden }: Task, marked: st
   throw badInput('no-such-proposal', `"${unknown}" is not one of the other proposals of ${info.id}. ${way}`);
 }
 
-/** Why the worst review rejected the task, if it did. With `taskHash`, only reviews of that version count. */
-export async function reviewRejection(task: NamedTask & { taskHash?: string }): Promise<string | undefined> {
+/** Why the reviews rejected the task, if they did. With `taskHash`, only reviews of that version count. */
+export async function reviewRejection(
+  task: NamedTask & { taskHash?: string },
+  rule: Rule = 'worst',
+): Promise<string | undefined> {
   const { reviews } = await readReviews(task);
   const counted = reviews.filter(({ taskHash }) => task.taskHash === undefined || taskHash === task.taskHash);
-  const { decision, disputed, reasons } = combine(counted, 'worst');
+  const { decision, disputed, reasons } = combine(counted, rule);
   const who = disputed ? `${counted.filter(rejects).length} of ${counted.length} reviews` : 'Review';
   const label = counted.some(({ model }) => model) ? ', with model-labelled reviews,' : '';
   return decision === 'rejected' ? `${who}${label} found: ${reasons.join('; ')}` : undefined;

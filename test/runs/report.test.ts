@@ -2,7 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { decisionPatch } from '../../src/formats/swe-lancer/decision.ts';
+import { resolveTask } from '../../src/formats/tasks.ts';
 import { tablesOf } from '../../src/model/report-tables.ts';
+import { ReviewForm } from '../../src/model/review.ts';
 import type { AttemptResult } from '../../src/model/run.ts';
 import { driveRun } from '../../src/runs/drive.ts';
 import { createRun, planRun, type RunRequest } from '../../src/runs/plan.ts';
@@ -13,6 +15,7 @@ import { exportSubmission } from '../../src/runs/submission.ts';
 import { namedTasks } from '../../src/runs/task-list.ts';
 import type { Store } from '../../src/store/store.ts';
 import { saveValidation } from '../../src/validate/results.ts';
+import { saveReview } from '../../src/validate/review-files.ts';
 import { cli } from '../support/cli.ts';
 import { CORPUS, folderWith } from '../support/files.ts';
 import { newContext, newStore } from '../support/store.ts';
@@ -170,6 +173,19 @@ describe("SWE-Lancer's results.csv", () => {
 });
 
 describe('our own runs', () => {
+  test('reviews reject a task by the rule that is asked for', async () => {
+    const store = await newStore();
+    const { id, manifest } = await runWith(store, ['p', 'f']);
+    const task = await resolveTask(manifest.tasks[1]!.path);
+    for (const [reviewer, fairness] of Object.entries({ a: 0, b: 0, c: 3 }))
+      await saveReview(task, { reviewer }, ReviewForm.parse({ clarity: 0, fairness, fixTime: 'more' }));
+    const rejectedBy = async (...flags: string[]) =>
+      (await cli(['report', id, '--json', '--store', store.folder, ...flags])).json.entries[0].withoutRejected
+        ?.rejected ?? [];
+    expect(await rejectedBy()).toEqual([{ id: 't2', reason: '1 of 3 reviews found: unfair tests (3)' }]);
+    expect(await rejectedBy('--review-rule', 'majority')).toEqual([]);
+  });
+
   test('errors, helped attempts and rejected tasks stand apart, and each number has its attempts', async () => {
     const store = await newStore();
     const findings = (n: number) => (n === 1 ? { findings: ['loop', 'empty-patch'] } : n > 5 ? { findings: [] } : {});

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Rule } from '../../model/review.ts';
 import { price, withAgentFlags } from '../agent-options.ts';
 import { amount, commaList, command, count, handlersIn, repeated, taskCommand } from '../command.ts';
 
@@ -41,6 +42,9 @@ function registerReports(program: Command): void {
     .option('--tasks <path>', 'gives imported results their prices, kinds, tags and dates', repeated)
     .option('--cutoff <date>', "split the score at a model's cutoff, such as 2024-04")
     .option('--latest', "count a run's attempts as they stand today, after regrading")
+    .addOption(
+      new Option('--review-rule <rule>', 'how several reviews reject a task (default worst)').choices(Rule.options),
+    )
     .option('--k <list>', 'also give pass@k for these', (list: string) => commaList(list).map((k) => count(k)))
     .option('--price <input,output>', 'dollars for a million tokens, where no cost is recorded', price)
     .addOption(

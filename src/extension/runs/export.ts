@@ -9,6 +9,7 @@ import { exportSubmission } from '../../runs/submission.ts';
 import { plainText, withoutIcons } from '../services/dialogs.ts';
 import { picked } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
+import { reviewRule } from '../validate/standings.ts';
 
 export interface ReportRequest {
   sources: string[];
@@ -27,7 +28,8 @@ const CHOICES: { label: string; description: string; format: ReportFormat | 'swe
 
 /** The Tasks view gives imported results their prices. */
 export async function reportFor(services: Services, { sources, cutoff }: ReportRequest): Promise<Report> {
-  return buildReport(await services.store(), sources, { cutoff, tasks: (await services.tasks.list()).tasks });
+  const { tasks } = await services.tasks.list();
+  return buildReport(await services.store(), sources, { cutoff, tasks, reviewRule: reviewRule() });
 }
 
 export async function exportResults(services: Services, request: ReportRequest): Promise<void> {
