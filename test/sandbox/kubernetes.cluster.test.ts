@@ -15,7 +15,6 @@ import { folderWith } from '../support/files.ts';
 import { sh, soon, startOwner } from './subject.ts';
 
 const storeId = newStoreId();
-const onNotice = vi.fn();
 let sandbox: Sandbox;
 let image: Image;
 
@@ -30,19 +29,21 @@ async function another(options = {}, more = {}) {
 }
 
 beforeAll(async () => {
-  sandbox = await openSandbox({ ...clusterOptions(), storeId, onNotice });
+  sandbox = await openSandbox({ ...clusterOptions(), storeId });
   image = await sandbox.image({ type: 'named', name: BUSYBOX_IMAGE }, {});
 });
 afterAll(() => sandbox.dispose());
 
 test('a pair is one confined pod, and the user is told that this cluster enforces no policy', async () => {
   const app = small({ role: 'app', cpus: 0.5, deadlineMs: 900_000, env: { A: '1', B: '$(A) $$' }, user: '1234' });
-  const pair = await sandbox.startPair(app, small({ role: 'grader', deadlineMs: 900_000 }), {});
-  expect([onNotice.mock.calls, sandbox.isolationGaps]).toEqual([[[NOT_ENFORCED]], [NOT_ENFORCED]]);
+  const onNotice = vi.fn();
+  const { sandbox: first, pods } = await another({}, { onNotice });
+  const pair = await first.startPair(app, small({ role: 'grader', deadlineMs: 900_000 }), {});
+  expect([onNotice.mock.calls, first.isolationGaps]).toEqual([[[NOT_ENFORCED]], [NOT_ENFORCED]]);
   expect(await sh(pair.app, 'echo "$B $(id -u)"')).toBe('$(A) $$ 1234\n');
   await expect(pair.app.spawn('id', { user: 'root' })).rejects.toMatchObject({ code: 'cannot-change-user' });
 
-  const [{ metadata, spec }, ...others] = await podsOf(storeId);
+  const [{ metadata, spec }, ...others] = await pods();
   expect(others).toEqual([]);
   expect(metadata.labels).toMatchObject(DENY_ALL.spec.podSelector.matchLabels);
   expect(spec).toMatchObject({ automountServiceAccountToken: false, activeDeadlineSeconds: 900 });
@@ -53,12 +54,19 @@ test('a pair is one confined pod, and the user is told that this cluster enforce
   });
   const volumes = spec.containers.map(({ volumeMounts }: any) => volumeMounts.map(({ name }: any) => name));
   expect(volumes).toEqual([['app-0'], ['grader-1']]);
+  await pair.remove();
+  expect(await pods()).toEqual([]);
+});
 
-  // What a cluster that enforces the policy looks like: the call finds nobody. Nothing listens on this address.
-  const elsewhere = await sandbox.start(small(), {});
-  expect(await canReach(pair.grader, elsewhere, '127.0.0.1')).toBe(false);
-  await Promise.all([pair.remove(), elsewhere.remove()]);
-  expect(await podsOf(storeId)).toEqual([]);
+test('the check of the policy waits for a slow listener, and tells a call that finds nobody', async () => {
+  const { sandbox: open, pods } = await another();
+  const caller = await open.start(small({ network: true }), {});
+  const target = await open.start(small({ network: true }), {});
+  const address = (await pods()).find(({ metadata }) => metadata.name === podName(target)).status.podIP;
+  const slow = { spawn: (script: string) => target.spawn(`nc() { sleep 4; command nc "$@"; }\n${script}`) };
+  expect(await canReach(caller, slow, address)).toBe(true);
+  // What a cluster that enforces the policy looks like. Nothing listens on this address.
+  expect(await canReach(caller, target, '127.0.0.1')).toBe(false);
 });
 
 test('the shipped role is all that the tests have, and the shipped policy is the one that the code makes', async () => {

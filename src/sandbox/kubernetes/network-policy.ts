@@ -8,6 +8,8 @@ import { NETWORK_LABEL } from './pod-manifest.ts';
 const POLICIES = '/apis/networking.k8s.io/v1/namespaces/{namespace}/networkpolicies';
 const PORT = 8642;
 const NO_TOOL = 69;
+/** A call also fails when a busy node starves either pod, and that must not pass for a policy at work. */
+const CALLS = 3;
 
 export const DENY_ALL = {
   apiVersion: 'networking.k8s.io/v1',
@@ -32,10 +34,12 @@ const withFirstOf = (ways: Record<string, string>): string =>
     .map(([tool, how]) => `command -v ${tool} >/dev/null 2>&1 && { ${how}; exit; }\n`)
     .join('') + `exit ${NO_TOOL}`;
 
+/** nc does not say when it listens, and the kernel's table of sockets does. */
+const IS_LISTENING = `grep -qsi ':${PORT.toString(16)} 0*:0000 0A' /proc/net/tcp /proc/net/tcp6`;
 const LISTEN = withFirstOf({
   node: `node -e "require('net').createServer((s) => s.destroy()).listen(${PORT}, () => console.log('up'))"`,
   python3: `python3 -uc "import socket; s = socket.socket(); s.bind(('', ${PORT})); s.listen(1); print('up'); s.accept()"`,
-  nc: `nc -l -p ${PORT} </dev/null & sleep 1; echo up; wait`,
+  nc: `nc -l -p ${PORT} </dev/null & until ${IS_LISTENING}; do kill -0 $! || exit; sleep 1; done; echo up; wait`,
 });
 const CALL = withFirstOf({
   node: `node -e "require('net').connect({ host: '$0', port: ${PORT}, timeout: 3000 }, () => process.exit()).on('timeout', () => process.exit(1))"`,
@@ -44,11 +48,18 @@ const CALL = withFirstOf({
 });
 
 /** A cluster accepts a policy whether or not it enforces it, so a pod under it tries to call a pod that is not. */
-export async function canReach(confined: Container, target: Container, address: string): Promise<boolean> {
+export async function canReach(
+  confined: Container,
+  target: Pick<Container, 'spawn'>,
+  address: string,
+): Promise<boolean> {
   const listener = await target.spawn(LISTEN);
   const up = await Promise.race([once(listener.stdout, 'data').then(() => true), listener.exited.then(() => false)]);
   if (!up) throw new Error('the image has no node, python3 or nc to listen with');
-  const { exitCode } = await exec(confined, ['sh', '-c', CALL, address], { timeoutMs: 60_000 });
-  if (exitCode !== 0 && exitCode !== 1) throw new Error('the call did not finish');
-  return exitCode === 0;
+  for (let call = 0; call < CALLS; call++) {
+    const { exitCode } = await exec(confined, ['sh', '-c', CALL, address], { timeoutMs: 60_000 });
+    if (exitCode === 0) return true;
+    if (exitCode !== 1) throw new Error('the call did not finish');
+  }
+  return false;
 }
