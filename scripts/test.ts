@@ -11,10 +11,11 @@ import { installChromium } from './rig/system.ts';
 interface FileResult {
   name: string;
   status: string;
-  assertionResults: { fullName: string; status: string }[];
+  assertionResults: { fullName: string; status: string; failureMessages?: string[] }[];
 }
 
 const CHECKS = ['build', 'format -- --check', 'lint', 'types', 'dead-code', 'manifest -- --check'];
+const CAUSE_CHARACTERS = 400;
 const totals = { passed: 0, failed: 0, skipped: 0 };
 const notes: string[] = [];
 let reports = 0;
@@ -26,9 +27,10 @@ async function succeeds(command: string): Promise<boolean> {
   return exitCode === 0;
 }
 
-function count(name: string, passed: boolean): void {
+/** A log is often read from its end, so each failure is told again there, with the start of its cause. */
+function count(name: string, passed: boolean, cause = ''): void {
   totals[passed ? 'passed' : 'failed']++;
-  if (!passed) notes.push(`FAILED: ${name}`);
+  if (!passed) notes.push(`FAILED: ${name}\n  ${cause.replace(/\s+/g, ' ').slice(0, CAUSE_CHARACTERS)}`.trim());
 }
 
 async function vitest(selection: string): Promise<{ passed: boolean; files: FileResult[] }> {
@@ -52,8 +54,8 @@ async function runSuites(...suites: string[]): Promise<void> {
     [passed, files] = [again.passed, [...files.filter((file) => !failed.includes(file)), ...again.files]];
   }
   const tests = files.flatMap((file) => file.assertionResults);
-  for (const { fullName, status } of tests) {
-    if (status === 'passed' || status === 'failed') count(fullName, status === 'passed');
+  for (const { fullName, status, failureMessages } of tests) {
+    if (status === 'passed' || status === 'failed') count(fullName, status === 'passed', failureMessages?.[0]);
     else console.log(`skipped (${++totals.skipped}): ${fullName}`);
   }
   // A file that does not load, or a set-up that fails, fails no test of its own.
