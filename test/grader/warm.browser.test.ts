@@ -1,8 +1,9 @@
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { gradeWebApp, warmWebApp } from '../../src/grader/web-app.ts';
-import { writeFiles } from '../support/files.ts';
+import { folderWith, writeFiles } from '../support/files.ts';
 import { newContext } from '../support/store.ts';
 import { FIXED, shopTask, statuses, withTotal } from './shop.ts';
 
@@ -32,6 +33,34 @@ test('a warm grading runs the grader as it is by then, in a page that was opened
   await grade(`await context.addInitScript('window.ready = true');
     expect(await (await context.newPage()).evaluate('window.ready')).toBe(true);
     expect(context.pages().length).toBe(1);`);
+});
+
+test("the local sandbox keeps Playwright's compiled code, and replaces what is spoilt or is another Playwright's", async () => {
+  const cache = await folderWith();
+  vi.stubEnv('TASK_REPLAY_CACHE', cache);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [context, folder] = [await newContext(), join(cache, 'local', 'compiled')];
+  const task = await shopTask({ 'grader/a.spec.ts': `${IMPORT} test('runs', ({ page }) => page.goto('/'));` });
+  const verdict = async () => (await task.grade(context, withTotal(FIXED), { evidence: 'none' })).verdict;
+  expect(await verdict()).toBe('pass');
+
+  const names = await readdir(folder);
+  const entries = ['runner-coreBundle', 'worker-coreBundle', 'worker-utilsBundle'].map((part) =>
+    join(
+      folder,
+      names.find((name) => name.includes(part))!,
+    ),
+  );
+  const [kept, cut, foreign] = await Promise.all(entries.map((entry) => readFile(entry)));
+  await writeFile(entries[1]!, cut!.subarray(0, 5000));
+  await writeFile(entries[2]!, Buffer.concat([Buffer.from('/elsewhere'), foreign!]));
+  expect(await verdict()).toBe('pass');
+  const after = await Promise.all(entries.map((entry) => readFile(entry)));
+  expect([after[0]!.equals(kept!), after[1]!.length > 5000, after[2]!.includes('/elsewhere')]).toEqual([
+    true,
+    true,
+    false,
+  ]);
 });
 
 test('an edit asks for waiting containers only once the attempt has used the user tool', async () => {

@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { serialize } from 'node:v8';
 import { messageOf } from '../../../src/model/errors.ts';
 import { currentJob, report, RUNTIME_FOLDER, TESTS_FOLDER } from '../run-folder.ts';
+import { cacheCompiledCode } from './code-cache.ts';
 import { ignoreOnly, loadCommandLine, startWorkerEarly } from './internals.ts';
 import { ownConfigFile, SETTINGS_FILE, settingsFor } from './settings.ts';
 import { compileSpecs, warmUpCompiler } from './warm-up.ts';
@@ -12,6 +13,7 @@ import { compileSpecs, warmUpCompiler } from './warm-up.ts';
 async function main(): Promise<void> {
   process.chdir(TESTS_FOLDER);
   startWorkerEarly(join(RUNTIME_FOLDER, 'worker.cjs'));
+  cacheCompiledCode('runner');
   const run = loadCommandLine();
   ignoreOnly(() =>
     report({ type: 'warning', message: 'The grader marks a test with `.only`. All its tests were run.' }),

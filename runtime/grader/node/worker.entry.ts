@@ -3,6 +3,7 @@ import '../online.entry.ts';
 import { isMainThread } from 'node:worker_threads';
 import { Tap } from '../observer/tap.ts';
 import { currentJob, HAR_FILE, report } from '../run-folder.ts';
+import { cacheCompiledCode } from './code-cache.ts';
 import { extendTest, forgiveWaitForUrl, forgivingExpect } from './forgiving.ts';
 import { currentTest, cutWire, followEnvironment, onNewContext, replaceExpect } from './internals.ts';
 import { warmUpWorker } from './warm-up.ts';
@@ -14,6 +15,7 @@ async function prepare(): Promise<void> {
   // What a test starts must not load this file again.
   process.execArgv = [];
   delete process.env.TASK_REPLAY_FIRST_WORKER;
+  cacheCompiledCode('worker');
   const { wire, chromium, onCall } = cutWire();
   const tap = new Tap(wire, { currentTest: () => currentTest()?.testId ?? '', extendTest });
   onCall((call) => tap.fromClient(call));

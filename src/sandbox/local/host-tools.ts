@@ -38,7 +38,7 @@ async function findNode(folder: string): Promise<string> {
   return wrapper;
 }
 
-/** What the default image's Dockerfile sets, as this machine can offer it. */
+/** What the default image's Dockerfile sets, as this machine can offer it, and a folder that outlives a container. */
 export async function toolVariables(folder: string, chromiumSetting?: string): Promise<Record<string, string>> {
   const node = await findNode(folder);
   const playwright = createRequire(packageFile('package.json')).resolve('@playwright/test/package.json');
@@ -49,6 +49,7 @@ export async function toolVariables(folder: string, chromiumSetting?: string): P
     LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
     TASK_REPLAY_NODE: node,
     TASK_REPLAY_NODE_MODULES: dirname(dirname(dirname(playwright))),
+    TASK_REPLAY_CODE_CACHE: join(folder, 'compiled'),
     ...(chromium && { TASK_REPLAY_CHROMIUM: chromium }),
   };
 }
