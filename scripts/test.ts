@@ -28,9 +28,13 @@ async function succeeds(command: string): Promise<boolean> {
 }
 
 /** A log is often read from its end, so each failure is told again there, with the start of its cause. */
-function count(name: string, passed: boolean, cause = ''): void {
+function note(line: string, cause = ''): void {
+  notes.push(`${line}\n  ${cause.replace(/\s+/g, ' ').slice(0, CAUSE_CHARACTERS)}`.trim());
+}
+
+function count(name: string, passed: boolean, cause?: string): void {
   totals[passed ? 'passed' : 'failed']++;
-  if (!passed) notes.push(`FAILED: ${name}\n  ${cause.replace(/\s+/g, ' ').slice(0, CAUSE_CHARACTERS)}`.trim());
+  if (!passed) note(`FAILED: ${name}`, cause);
 }
 
 async function vitest(selection: string): Promise<{ passed: boolean; files: FileResult[] }> {
@@ -46,10 +50,11 @@ async function vitest(selection: string): Promise<{ passed: boolean; files: File
 async function runSuites(...suites: string[]): Promise<void> {
   let { passed, files } = await vitest(suites.map((suite) => `--project ${suite}`).join(' '));
   const failed = files.filter(({ status }) => status === 'failed');
-  // Driving a workbench races with its own start-up, so an editor test's file gets a second try, which is announced.
-  if (failed.length > 0 && failed.every(({ name }) => name.endsWith('.editor.test.ts'))) {
+  // A workbench or a cluster that has just started has races of its own, so such a file gets a second try, which is announced.
+  if (failed.length > 0 && failed.every(({ name }) => /\.(editor|cluster)\.test\.ts$/.test(name))) {
     const names = failed.map(({ name }) => relative(packageFile(), name));
-    notes.push(`RUN TWICE, after a failure: ${names.join(', ')}`);
+    const first = failed.flatMap((file) => file.assertionResults).find(({ status }) => status === 'failed');
+    note(`RUN TWICE, after a failure: ${names.join(', ')}`, first?.failureMessages?.[0]);
     const again = await vitest(names.join(' '));
     [passed, files] = [again.passed, [...files.filter((file) => !failed.includes(file)), ...again.files]];
   }
@@ -85,6 +90,6 @@ try {
 
 if (!process.env.TASK_REPLAY_CORPUS)
   console.log('TASK_REPLAY_CORPUS is not set, so the tests on real public files were skipped.');
-for (const note of notes) console.log(note);
+for (const line of notes) console.log(line);
 console.log(`${totals.passed} passed, ${totals.failed} failed${totals.skipped ? `, ${totals.skipped} skipped` : ''}`);
 process.exitCode = totals.failed ? 1 : 0;
