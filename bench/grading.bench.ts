@@ -7,11 +7,12 @@ import { LiveAttempt } from '../src/attempt/live-attempt.ts';
 import { deliveryOfPatch } from '../src/attempt/user-tool.ts';
 import { resolveTask } from '../src/formats/tasks.ts';
 import { WarmStations } from '../src/grader/warm-stations.ts';
-import { packageFile } from '../src/host/package-files.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import { Store } from '../src/store/store.ts';
+import { growth } from './growth.ts';
 import { median, race, timeMs, type Benchmark, type Figure } from './harness.ts';
-import { node, plainPlaywright, TASK, type Run } from './plain-playwright.ts';
+import { measuredCommand, timeAndMemory, type Measured } from './peak-memory.ts';
+import { plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
 const ROUNDS = 5;
 
@@ -21,21 +22,21 @@ interface Place {
   dockerHost?: string;
 }
 
-/** The whole command, from its start to its exit, with browser states, pictures and a trace. */
-function gradeCommand({ kind, folder, dockerHost }: Place, task: string): Run {
+/** With browser states, pictures and a trace. */
+function gradeCommand({ kind, folder, dockerHost }: Place, task: string): () => Promise<Measured> {
   const options = ['--solution', '--sandbox', kind, '--store', join(folder, 'store')];
-  return () => node([packageFile('dist', 'cli.js'), 'grade', task, ...options], folder, { DOCKER_HOST: dockerHost });
+  return () => measuredCommand(['grade', task, ...options], { DOCKER_HOST: dockerHost });
 }
 
-async function growth(place: Place, scale: number): Promise<Figure> {
+async function withMoreTests(place: Place, scale: number): Promise<Figure[]> {
   const larger = join(place.folder, place.kind, basename(TASK));
   await cp(dirname(TASK), dirname(larger), { recursive: true });
   for (let copy = 1; copy < scale; copy++)
     await cp(join(TASK, 'grader', 'total.spec.ts'), join(larger, 'grader', `total-${copy}.spec.ts`));
-  await gradeCommand(place, TASK)();
-  const { ratio, detail } = await race(1, gradeCommand(place, larger), gradeCommand(place, TASK));
-  const name = `grade with ${scale} times the tests, ${place.kind}`;
-  return { name, measured: ratio, unit: 'x', goal: { atMost: scale }, detail };
+  const figuresOf = async (task: string): Promise<Figure[]> =>
+    timeAndMemory(`grade, ${place.kind}`, await gradeCommand(place, task)());
+  await figuresOf(TASK);
+  return growth(await figuresOf(TASK), await figuresOf(larger), scale);
 }
 
 async function coldGrading(place: Place, plain: Run): Promise<Figure> {
@@ -103,7 +104,7 @@ const benchmark: Benchmark = async (scale) => {
     const figures: Figure[] = [];
     for (const kind of ['local', 'docker'] as const) {
       const place = { kind, folder, dockerHost: engine.host };
-      if (scale > 1) figures.push(await growth(place, scale));
+      if (scale > 1) figures.push(...(await withMoreTests(place, scale)));
       else figures.push(await coldGrading(place, plain), ...(await warmCalls(place, plain)));
     }
     return figures;

@@ -89,7 +89,7 @@ async function measure(
     let peakMb = 0;
     const { ratio, oursMs, detail } = await race(
       1,
-      async () => ({ peakMb } = await measuredCommand('import', log, '--store', join(folder, 'store'), '--json')),
+      async () => ({ peakMb } = await measuredCommand(['import', log, '--store', join(folder, 'store'), '--json'])),
       () => promisify(execFile)(process.execPath, ['-e', PEER, log]),
     );
     const name = `import ${Math.round(bytes / 2 ** 20)} MB of ${shape}`;

@@ -1,12 +1,28 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { packageFile } from '../src/host/package-files.ts';
+import type { Figure } from './harness.ts';
 
 const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error("\\n"+process.resourceUsage().maxRSS))';
 
-/** Runs the built command line, and gives its output and the most memory that its own process held. */
-export async function measuredCommand(...args: string[]): Promise<{ stdout: string; peakMb: number }> {
+export interface Measured {
+  stdout: string;
+  ms: number;
+  /** The most memory that its own process held. */
+  peakMb: number;
+}
+
+/** Runs the built command line, from its start to its exit. */
+export async function measuredCommand(args: string[], env: object = {}): Promise<Measured> {
   const line = ['--import', REPORT_MEMORY, packageFile('dist', 'cli.js'), ...args];
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, line, { maxBuffer: 2 ** 28 });
-  return { stdout, peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+  const [options, start] = [{ maxBuffer: 2 ** 28, env: { ...process.env, ...env } }, performance.now()];
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, line, options);
+  return { stdout, ms: performance.now() - start, peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+}
+
+export function timeAndMemory(name: string, { ms, peakMb }: Omit<Measured, 'stdout'>): Figure[] {
+  return [
+    { name: `${name}, time`, measured: ms, unit: 'ms' },
+    { name: `${name}, peak memory`, measured: peakMb, unit: 'MB' },
+  ];
 }

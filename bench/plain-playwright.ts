@@ -11,7 +11,7 @@ export const TASK = packageFile('examples', 'expenses', 'filtered-total');
 
 export type Run = () => Promise<unknown>;
 
-export const node = (args: string[], cwd: string, env: object = {}): Promise<unknown> =>
+const node = (args: string[], cwd: string, env: object = {}): Promise<unknown> =>
   promisify(execFile)(process.execPath, args, { cwd, env: { ...process.env, ...env } });
 
 /** The fixed app and the grader's spec in one folder, as a developer would have them. It records no trace. */

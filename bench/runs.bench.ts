@@ -24,7 +24,7 @@ async function throughput(folder: string, scale: number): Promise<Figure[]> {
   let peakMb = 0;
   const run = async (attempts: number, ...more: string[]): Promise<void> => {
     const flags = ['--baseline=solution', `--attempts=${attempts}`, '--workers=2', '--sandbox=local', '--json'];
-    const ran = await measuredCommand('run', TASK, ...flags, ...more, '--store', join(folder, 'store'));
+    const ran = await measuredCommand(['run', TASK, ...flags, ...more, '--store', join(folder, 'store')]);
     if ((JSON.parse(ran.stdout) as { status: RunStatus }).status.passed !== attempts) throw new Error(ran.stdout);
     peakMb = ran.peakMb;
   };
@@ -109,7 +109,7 @@ async function largeReport(folder: string, scale: number): Promise<Figure[]> {
   const times: number[] = [];
   let peakMb = 0;
   for (let round = 0; round < 5; round++)
-    times.push(await timeMs(async () => ({ peakMb } = await measuredCommand('report', run, ...flags))));
+    times.push(await timeMs(async () => ({ peakMb } = await measuredCommand(['report', run, ...flags]))));
   return [
     { name: `report on ${attempts} attempts`, measured: median(times), unit: 'ms', goal: { atMost: 1000 * scale } },
     { name: 'that report, peak memory', measured: peakMb, unit: 'MB' },

@@ -59,7 +59,7 @@ async function measure(scale: number): Promise<Figure[]> {
         unit: 'ms',
         goal: { atMost: 1000 * scale },
       });
-      const { peakMb } = await measuredCommand('tasks', folder);
+      const { peakMb } = await measuredCommand(['tasks', folder]);
       figures.push({ name: `${name}, peak memory of the command`, measured: peakMb, unit: 'MB' });
     } finally {
       await rm(folder, { recursive: true, force: true });

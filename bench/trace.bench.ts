@@ -28,7 +28,7 @@ async function node(folder: string, ...args: string[]): Promise<string> {
 
 /** Works out every state with the command line, and gives its peak memory. */
 async function allStates(trace: string, actions: number): Promise<number> {
-  const { stdout, peakMb } = await measuredCommand('state', trace, '--json');
+  const { stdout, peakMb } = await measuredCommand(['state', trace, '--json']);
   const read = JSON.parse(stdout) as { actions: { state: string }[]; missing: string[] };
   const whole = read.actions.filter(({ state }) => state.includes('todos')).length === actions;
   if (!whole || read.missing.length > 0) throw new Error(`The states are incomplete. ${read.missing.join(' ')}`);
