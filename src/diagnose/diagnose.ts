@@ -45,8 +45,11 @@ export class Diagnoser {
     private readonly loadTask = loadTaskOf,
   ) {}
 
-  /** Cached until the attempt or its task's solution changes. An open attempt gets none that would reveal hidden material. */
-  async findings(summary: AttemptSummary, journal?: Journal): Promise<Finding[]> {
+  /**
+   * Cached until the attempt or its task's solution changes. An open attempt gets none that would reveal hidden material.
+   * A long attempt is read in stretches, with `standAside` awaited between them.
+   */
+  async findings(summary: AttemptSummary, journal?: Journal, standAside?: () => Promise<void>): Promise<Finding[]> {
     const { store } = this;
     const { header } = summary;
     const [solutionFiles, { size, mtimeMs }] = await Promise.all([
@@ -61,7 +64,8 @@ export class Diagnoser {
     const cached = Cached.safeParse(parseJson(await readFile(path, 'utf8').catch(() => ''))).data;
     let findings = cached?.key === key ? cached.findings : undefined;
     if (!findings) {
-      const evidence = await gatherEvidence(store, journal ?? (await store.attempts.open(header.id)), solutionFiles);
+      journal ??= await store.attempts.open(header.id);
+      const evidence = await gatherEvidence(store, journal, solutionFiles, standAside);
       findings = [];
       for (const rule of RULES) findings.push(...[(await rule(evidence)) ?? []].flat());
       // A store that cannot be written can still be diagnosed.

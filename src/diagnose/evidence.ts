@@ -11,6 +11,9 @@ import { actOf, BARE_HAND_IN, type Act } from './act.ts';
 import { isSourceFile } from './commands.ts';
 import { isSameFile, patchedFiles, type PatchedFile } from './patch-files.ts';
 
+/** Most attempts are shorter, and so never wait. */
+const STEPS_AT_A_STRETCH = 250;
+
 /** What the rules look at: one pass over an attempt's steps. */
 export interface Evidence {
   journal: Journal;
@@ -50,6 +53,7 @@ export async function gatherEvidence(
   store: Store,
   journal: Journal,
   solutionFiles: string[] | undefined,
+  standAside?: () => Promise<void>,
 ): Promise<Evidence> {
   const { summary, header } = journal;
   const { recorded } = header;
@@ -66,6 +70,7 @@ export async function gatherEvidence(
   };
   const cases = new Map<string, CaseResult>();
   for await (const step of journal.steps()) {
+    if ((step.index + 1) % STEPS_AT_A_STRETCH === 0) await standAside?.();
     const act = await actOf(store, step, header.snapshot !== undefined);
     if (act) evidence.acts.push(act);
     for (const result of [...casesOf(step), ...casesOf(step.grading)]) cases.set(`${result.set} ${result.id}`, result);

@@ -3,6 +3,7 @@ import { messageOf } from '../../model/errors.ts';
 import { replayProtocol, type Ask, type FromReplay, type Intent, type ToReplay } from '../../model/replay.ts';
 import type { Services } from '../services/services.ts';
 import { WebviewHost } from '../webviews/host.ts';
+import { foreground } from './registry.ts';
 
 interface Connection {
   key: string;
@@ -26,7 +27,9 @@ export function connectView(
     onReady: () => onReady?.(),
     async onMessage(message) {
       if (message.type === 'intent') return onIntent?.(message.intent);
-      const answer = await ask(message.question).then(
+      const { question } = message;
+      const isUrgent = question.ask === 'step' || question.ask === 'search';
+      const answer = await (isUrgent ? foreground.run(() => ask(question)) : ask(question)).then(
         (value) => ({ value }),
         (error: unknown) => ({ error: messageOf(error) }),
       );

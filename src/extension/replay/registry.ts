@@ -3,6 +3,7 @@ import type { AttemptSummary } from '../../model/attempt.ts';
 import { messageOf } from '../../model/errors.ts';
 import { isGraderHidden } from '../../model/hidden.ts';
 import type { Answers, ReplayButton, ReplayFinding } from '../../model/replay.ts';
+import { Foreground } from '../../replay/foreground.ts';
 import { inTurn } from '../../replay/in-turn.ts';
 import type { Journal } from '../../store/journal.ts';
 
@@ -18,6 +19,9 @@ export type FindingsProvider = (
   attemptId: string,
   options: { graderHidden: boolean; journal: Journal },
 ) => Promise<ReplayFinding[]>;
+
+/** The steps and searches that this window's replays are waiting for. */
+export const foreground = new Foreground();
 
 const actions = new Set<ReplayAction>();
 const providers = new Set<FindingsProvider>();
