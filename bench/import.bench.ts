@@ -4,9 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { growth } from './growth.ts';
-import { race, type Benchmark, type Figure } from './harness.ts';
-import { measuredCommand } from './peak-memory.ts';
+import { median, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { measuredCommand, timeAndMemory, type Measured } from './peak-memory.ts';
 
+const ROUNDS = 3;
 const BYTES = 2 ** 30;
 /** The check of growth ends at this size, so that it needs 4 GB of disk and not 20. */
 const MOST_BYTES = 2 * BYTES;
@@ -78,46 +79,61 @@ async function writeLog(path: string, bytes: number, recordsOf: (count: number) 
 
 const SHAPES = { 'one Claude Code session': claudeCodeTurn, 'many OpenHands runs': openHandsRun };
 
-async function measure(
-  shape: keyof typeof SHAPES,
+type Shape = keyof typeof SHAPES;
+
+/** Medians of imports into an empty store. `between` runs after each. */
+async function imports(
+  shape: Shape,
   bytes: number,
-): Promise<Record<'ratio' | 'time' | 'memory', Figure>> {
+  between?: (log: string) => Promise<unknown>,
+): Promise<Omit<Measured, 'stdout'>> {
   const folder = await mkdtemp(join(tmpdir(), 'task-replay-bench-'));
   try {
-    const log = join(folder, 'log.jsonl');
+    const [log, store] = [join(folder, 'log.jsonl'), join(folder, 'store')];
     await writeLog(log, bytes, SHAPES[shape]);
-    let peakMb = 0;
-    const { ratio, oursMs, detail } = await race(
-      1,
-      async () => ({ peakMb } = await measuredCommand(['import', log, '--store', join(folder, 'store'), '--json'])),
-      () => promisify(execFile)(process.execPath, ['-e', PEER, log]),
-    );
-    const name = `import ${Math.round(bytes / 2 ** 20)} MB of ${shape}`;
-    return {
-      ratio: {
-        name: `${name}, against reading and JSON.parse`,
-        measured: ratio,
-        unit: 'x',
-        goal: { atMost: 3 },
-        detail,
-      },
-      time: { name: `${name}, time`, measured: oursMs, unit: 'ms' },
-      memory: { name: `${name}, peak memory`, measured: peakMb, unit: 'MB', goal: { atMost: 500 } },
-    };
+    const [times, peaks]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      const { ms, peakMb } = await measuredCommand(['import', log, '--store', store, '--json']);
+      times.push(ms);
+      peaks.push(peakMb);
+      await rm(store, { recursive: true });
+      await between?.(log);
+    }
+    return { ms: median(times), peakMb: median(peaks) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
+const nameOf = (shape: Shape, bytes: number): string => `import ${Math.round(bytes / 2 ** 20)} MB of ${shape}`;
+
+async function againstParsing(shape: Shape, bytes: number): Promise<Figure[]> {
+  const peer: number[] = [];
+  const { ms, peakMb } = await imports(shape, bytes, async (log) =>
+    peer.push(await timeMs(() => promisify(execFile)(process.execPath, ['-e', PEER, log]))),
+  );
+  const [name, detail] = [nameOf(shape, bytes), `${ms.toFixed(0)} ms against ${median(peer).toFixed(0)} ms`];
+  return [
+    {
+      name: `${name}, against reading and JSON.parse`,
+      measured: ms / median(peer),
+      unit: 'x',
+      goal: { atMost: 3 },
+      detail,
+    },
+    { name: `${name}, peak memory`, measured: peakMb, unit: 'MB', goal: { atMost: 500 } },
+  ];
+}
+
 const benchmark: Benchmark = async (scale) => {
   const bytes = Number(process.env.TASK_REPLAY_IMPORT_BYTES ?? (scale === 1 ? BYTES : MOST_BYTES));
   const figures: Figure[] = [];
-  for (const shape of Object.keys(SHAPES) as (keyof typeof SHAPES)[]) {
-    const { ratio, time, memory } = await measure(shape, bytes);
-    figures.push(ratio, memory);
-    if (scale === 1) continue;
-    const small = await measure(shape, bytes / scale);
-    figures.push(...growth([small.time, small.memory], [time, memory], scale));
+  for (const shape of Object.keys(SHAPES) as Shape[]) {
+    const at = async (size: number): Promise<Figure[]> =>
+      timeAndMemory(nameOf(shape, size), await imports(shape, size));
+    figures.push(
+      ...(scale === 1 ? await againstParsing(shape, bytes) : growth(await at(bytes / scale), await at(bytes), scale)),
+    );
   }
   return figures;
 };
