@@ -17,8 +17,9 @@ import {
   type Editor,
 } from './editor.ts';
 
-/** So that a new profile opens on the replay, and not on the editor's own welcome page and chat. */
+/** So that a new profile opens on the replay, and not on the editor's own welcome page, chat and questions. */
 const FIRST_SETTINGS = {
+  'git.openRepositoryInParentFolders': 'never',
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,

@@ -102,3 +102,9 @@ export async function recentCommits(repository: string): Promise<{ hash: string;
     .filter(Boolean);
   return lines.map((line) => line.split('\0')).map(([hash = '', date = '', subject = '']) => ({ hash, date, subject }));
 }
+
+/** Undefined when the repository has no commit by that hash, branch or tag. */
+export function subjectOf(repository: string, name: string): Promise<string | undefined> {
+  const args = ['log', '-1', '--no-show-signature', '--format=%s', '--end-of-options', `${name}^{commit}`, '--'];
+  return gitText(args, { cwd: repository, userConfig: true }).catch(() => undefined);
+}

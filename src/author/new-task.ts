@@ -137,7 +137,7 @@ export async function newTask(context: TaskContext, request: NewTaskRequest): Pr
   if (file !== candidates[0]) await save(file);
   const warnings = [
     fix.message
-      ? 'issue.md is the commit message. Rewrite it to tell of the problem and not of the fix.'
+      ? `The commit message is in issue.md${request.title ? '' : " and in task.json's title"}, where attempters read it. Tell of the problem there, and not of the fix.`
       : 'Write the issue in issue.md.',
     ...(file.setup !== candidates[0]?.setup || file.build !== candidates[0]?.build
       ? ['Its own scripts failed, so its files are served as they are, with no set-up and no build.']

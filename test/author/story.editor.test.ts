@@ -59,7 +59,10 @@ describe.each([
     await bench.command('View: Close All Editors');
     await bench.command('Task Replay: New Task...');
     await bench.pick('todos');
-    await bench.pick('The counter stays at zero');
+    // A name that no row holds, as the hash of an old commit.
+    await see(bench.page.getByPlaceholder('Pick the commit')).toBeVisible();
+    await (language === 'Python' ? bench.answer('HEAD@{0}') : bench.pick('The counter stays at zero'));
+    await see(bench.page.locator('.quick-input-box input')).toHaveValue(/the-counter-stays-at-zero$/);
     await see(bench.page.locator('.quick-input-message')).toContainText("The task's folder");
     await bench.answer(folder());
     await bench.pick(language);
