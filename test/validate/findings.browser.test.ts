@@ -10,6 +10,7 @@ import { estimate } from '../../src/validate/estimate.ts';
 import { dismiss } from '../../src/validate/dismissals.ts';
 import { validateTasks, type ValidateOptions } from '../../src/validate/queue.ts';
 import { readValidation } from '../../src/validate/results.ts';
+import { cli } from '../support/cli.ts';
 import { folderWith } from '../support/files.ts';
 import { newContext, tinyTask } from '../support/store.ts';
 
@@ -85,6 +86,8 @@ test('wrong fixes, a right one and a leak are shown, can be dismissed, and are n
   expect(first.tests).toEqual([{ name: expect.stringContaining('page'), group: 'fail-to-pass' }]);
   expect(soundnessOf(first)).toBe('unsound');
   expect((await estimate(store, [info], { repeats: 1 })).cost).toBe('every grading is already known');
+  const { stdout } = await cli(['validate', info.path, '--repeats=1', '--sandbox=local', '--store', store.folder]);
+  expect(stdout).toMatch(/\+<h1>Hellooo[^]*unused.js passes.\s+From the solution to it:\s+diff --git a\/unused.js/);
 
   for (const { key } of first.findings) await dismiss(info, first, { key, reason: 'Harmless.', by: 'a reviewer' });
   graded.length = 0;

@@ -78,7 +78,9 @@ function describeFinding(each: Finding): string {
   const kind = dismissed ? 'dismissed ' : warning ? 'warning ' : '';
   const head = `${kind}${code}${location ? ` ${location.name}:${location.line}` : ''}: ${message}`;
   if (!counts(each)) return `${head} (${dismissed ? `${dismissed.by}: ${dismissed.reason}; ` : ''}finding ${key})`;
-  const more = [each.difference, each.patch?.trimEnd(), `finding ${key}${attempt ? `, attempt ${attempt}` : ''}`];
+  // One changed line is hard to find in a whole wrong fix, which --json has.
+  const patch = each.change ? `From the solution to it:\n${each.change}` : each.patch;
+  const more = [each.difference, patch?.trimEnd(), `finding ${key}${attempt ? `, attempt ${attempt}` : ''}`];
   return `${head}\n${indented(more.filter(Boolean).join('\n'))}`;
 }
 
