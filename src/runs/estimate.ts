@@ -70,6 +70,8 @@ export async function estimateAhead(
 }
 
 function isBy(entry: Entry, { header: { attempter } }: AttemptSummary): boolean {
-  if (entry.type !== 'agent') return attempter.type === 'patch';
+  // Other attempts of this type, such as the one of `npm start`, are more than one grading.
+  if (entry.type !== 'agent')
+    return attempter.type === 'patch' && /^(patch|solution|nothing)$/.test(attempter.harness ?? '');
   return attempter.harness === entry.harness && attempter.model === entry.model;
 }

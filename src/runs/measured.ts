@@ -36,7 +36,7 @@ export async function measuredByRun(store: Store, name: string, latest = false):
     const pending = tasks.length * attempts - own.length;
     const unfinished =
       pending > 0
-        ? [`The run is not finished. Still to come for this entry, and in no number: ${plural(pending, 'attempt')}.`]
+        ? [`The run is not finished. The figures leave out ${plural(pending, 'attempt')} still to come.`]
         : [];
     const place = { label: entry.label, origin: run.name ?? run.id, source: `${run.id}#${at + 1}` };
     return {

@@ -163,6 +163,22 @@ describe('driving a run', () => {
     expect((await estimateAhead(context.store, { ...raised.manifest, attempts: 2 }, 2)).costUsd).toBe(12);
   });
 
+  test("a baseline's time is estimated from single gradings alone", async () => {
+    const store = await newStore();
+    for (const [harness, seconds] of Object.entries({ solution: '04', 'npm start': '40' })) {
+      const step = { kind: 'grading', actor: 'system', time: `2026-01-01T00:00:${seconds}.000Z` } as const;
+      await store.attempts.create({ attempter: { type: 'patch', harness }, createdAt: '2026-01-01T00:00:00.000Z' }, [
+        { ...step, grading: { verdict: 'pass', reason: '', tests: [] } },
+      ]);
+    }
+    const { manifest } = await createRun(
+      store,
+      await planRun({ baselines: ['nothing'], tasks: (await namedTasks([await choiceTasks(3)])).tasks }),
+      'local',
+    );
+    expect((await estimateAhead(store, manifest, 1)).ms).toBe(12_000);
+  });
+
   test('refuses a cost cap that it could not keep', async () => {
     const agents = [{ model: 'openai/unpriced', baseUrl: (await modelServer([])).baseUrl }];
     await expect(planned(await newContext(), await choiceTasks(1), { agents, maxTotalCost: 1 })).rejects.toThrow(
