@@ -8,3 +8,8 @@ export interface ViewProtocol<ToView, FromView> {
 
 /** What a webview sends each time it loads, before any message of its own. */
 export const VIEW_READY = 'task-replay:ready';
+
+/** What it gets in place of its own messages, when making them failed. Sending VIEW_READY tries again. */
+export interface ViewFailure {
+  viewFailure: string;
+}

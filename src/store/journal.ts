@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { constants, open, type FileHandle } from 'node:fs/promises';
 import { Serial } from '../host/serial.ts';
 import { JOURNAL_VERSION, JournalRecord, type AttemptHeader, type AttemptSummary } from '../model/attempt.ts';
-import { badInput, machineFault, messageOf } from '../model/errors.ts';
+import { badInput, codeOf, machineFault, messageOf } from '../model/errors.ts';
 import { outlineOf, Summariser, type StepOutline } from '../model/outline.ts';
 import type { IndexedStep, Step } from '../model/step.ts';
 import { wholeLines, type Line } from './journal-lines.ts';
@@ -99,7 +99,7 @@ export class Journal {
   async *steps(from = 0, to = this.places.length): AsyncGenerator<IndexedStep> {
     const [first, last] = [this.places[from], this.places[Math.min(to, this.places.length) - 1]];
     if (!first || !last) return;
-    const file = await open(this.path, 'r');
+    const file = await this.openFile('r');
     try {
       let index = from;
       for await (const { offset, bytes } of wholeLines(file, first.offset, last.offset + last.length + 1)) {
@@ -129,8 +129,16 @@ export class Journal {
     );
   }
 
+  private openFile(flags: string | number): Promise<FileHandle> {
+    return open(this.path, flags).catch((error: unknown) => {
+      if (codeOf(error) !== 'ENOENT') throw error;
+      const way = 'If that was a mistake, put the file back, or import the attempt again.';
+      throw badInput('no-such-attempt', `This attempt has been deleted or pruned: ${this.path} is gone. ${way}`, error);
+    });
+  }
+
   private async withFile<T>(flags: string | number, use: (file: FileHandle) => Promise<T>): Promise<T> {
-    const file = await open(this.path, flags);
+    const file = await this.openFile(flags);
     try {
       return await use(file);
     } finally {

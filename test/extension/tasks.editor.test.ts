@@ -3,7 +3,7 @@ import type { Frame } from '@playwright/test';
 import { existsSync } from 'node:fs';
 import { cp, mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { resolveTask } from '../../src/formats/tasks.ts';
 import { packageFile } from '../../src/host/package-files.ts';
@@ -118,6 +118,21 @@ test('remote pictures are downloaded with consent, and a dead link is named', as
   await see(view.getByAltText('remote')).toHaveJSProperty('naturalWidth', 77);
   await see(view.locator('main')).toContainText(`${site.origin}/gone.png: dead link (HTTP 404)`);
   await bench.screenshot('tasks-media');
+});
+
+test('an open issue whose task has been spoilt says why, until it is mended', async () => {
+  const path = join(root, 'tasks', 'media', 'task.json');
+  const sound = await readFile(path, 'utf8');
+  await writeFiles(dirname(path), { 'task.json': '{ "id": ' });
+  await bench.command('Developer: Reload Webviews');
+  await see(async () => {
+    view = await bench.webview('task');
+    await see(view.getByRole('alert')).toContainText('task.json is not valid JSON', { timeout: 2000 });
+  }).toPass();
+  await writeFiles(dirname(path), { 'task.json': sound });
+  await view.getByRole('button', { name: 'Try Again' }).click();
+  await see(view.getByRole('heading', { level: 1 })).toHaveText('Pictures <b>everywhere</b>');
+  await see(bench.treeItem('Tasks', 'Pictures')).toBeVisible();
 });
 
 test('Restricted Mode runs nothing', async () => {

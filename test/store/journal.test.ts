@@ -66,6 +66,15 @@ test('one bad journal is named and hides no other; a newer one is refused and le
   expect(await readFile(store.attempts.pathOf('newer'), 'utf8')).toBe(newer);
 });
 
+test('a journal that is deleted while it is open says so', async () => {
+  const { attempts } = await newStore();
+  const { header } = await attempts.create({ attempter: { type: 'person' } }, [{ kind: 'message', actor: 'person' }]);
+  const journal = await attempts.open(header.id);
+  await attempts.remove(header.id);
+  for (const use of [() => journal.refresh(), () => journal.step(0), () => journal.update({})])
+    await expect(use()).rejects.toThrow(/has been deleted or pruned: .*\.jsonl is gone/);
+});
+
 test('a store from a newer version is refused', async () => {
   const { folder } = await newStore();
   await writeFile(join(folder, 'store.json'), '{"formatVersion": 2}');

@@ -3,6 +3,7 @@ import type { Issue } from '../../src/model/media.ts';
 import type { PanelState, ToPanel, UserToolView } from '../../src/model/panel-view.ts';
 import { blobUrl, mount, useMessages } from '../shared/bridge.ts';
 import { IssueView } from '../shared/issue.tsx';
+import { NotYet } from '../shared/not-yet.tsx';
 import { StepSourceContext } from '../steps/source.ts';
 import { VisibleCases } from './cases.tsx';
 import { AgentSlot, Controls, Notices } from './controls.tsx';
@@ -38,9 +39,9 @@ function reduce(view: View, message: ToPanel): View {
   }
 }
 
-function Panel(): VNode | null {
+function Panel(): VNode {
   const { state, issue, userTool } = useMessages(bridge, reduce, {});
-  if (!state) return null;
+  if (!state) return <NotYet>Reading the attempt</NotYet>;
   // Someone who watches an agent wants its steps first.
   const watching = state.agent !== undefined || state.status === 'elsewhere';
   return (

@@ -5,6 +5,7 @@ import { connect, mount, useMessages } from '../shared/bridge.ts';
 import { Badge, Notice, Spinner } from '../shared/controls.tsx';
 import { IssueView } from '../shared/issue.tsx';
 import { Markdown } from '../shared/markdown.tsx';
+import { NotYet } from '../shared/not-yet.tsx';
 import './preview.css';
 
 const bridge = connect(previewProtocol);
@@ -12,7 +13,7 @@ const latest = (_: Preview | undefined, preview: Preview): Preview | undefined =
 
 function PreviewPage(): VNode {
   const preview = useMessages(bridge, latest, undefined);
-  if (!preview) return <Spinner>Reading the task</Spinner>;
+  if (!preview) return <NotYet>Reading the task</NotYet>;
   const { title, price, issue, proposals, userTool } = preview;
   return (
     <main class="preview">

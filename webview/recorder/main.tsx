@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { mount, useMessages } from '../shared/bridge.ts';
 import { Icon, IconButton, Notice, Spinner } from '../shared/controls.tsx';
+import { NotYet } from '../shared/not-yet.tsx';
 import { LivePage } from './live-page.tsx';
 import { Picker } from './picker.tsx';
 import { PageDialog } from './prompts.tsx';
@@ -14,7 +15,7 @@ function RecorderView(): VNode {
   const [wantsPick, setPicking] = useState(false);
   const [zoomed, setZoomed] = useState(false);
   const { status, frame, pages, picked } = state;
-  if (!status) return <Spinner>Starting</Spinner>;
+  if (!status) return <NotYet>Starting</NotYet>;
   const { phase, message, failed, code } = status;
   const picking = wantsPick && phase === 'recording';
   return (

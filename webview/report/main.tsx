@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import { reportProtocol, type ToReportView } from '../../src/model/report.ts';
 import type { RunStatus } from '../../src/model/run.ts';
 import { connect, mount, useMessages } from '../shared/bridge.ts';
-import { Button, Notice, Spinner } from '../shared/controls.tsx';
+import { Button, Notice } from '../shared/controls.tsx';
+import { NotYet } from '../shared/not-yet.tsx';
 import { App } from './app.tsx';
 
 const bridge = connect(reportProtocol);
@@ -26,10 +27,11 @@ function runButton({ id: run, state, done, total }: RunStatus): VNode | false {
 
 function View(): VNode {
   const message = useMessages<ToReportView, ToReportView | undefined>(bridge, latest, undefined);
-  if (message?.type !== 'report')
+  if (!message) return <NotYet>Working out the report</NotYet>;
+  if (message.type !== 'report')
     return (
       <main>
-        {message ? <Notice kind="error">{message.message}</Notice> : <Spinner>Working out the report</Spinner>}
+        <Notice kind="error">{message.message}</Notice>
       </main>
     );
   const toolbar = (

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { REVIEW_PROTOCOL, type ReviewIntent, type ReviewState } from '../../src/model/review-view.ts';
 import { blobUrl, connect, mount, useMessages } from '../shared/bridge.ts';
-import { Button, Notice, Spinner } from '../shared/controls.tsx';
+import { Failure, NotYet } from '../shared/not-yet.tsx';
 import { StepSourceContext, type StepSource } from '../steps/source.ts';
 import { ActContext, LeavingContext } from './editor.ts';
 import { Page } from './page.tsx';
@@ -32,14 +32,7 @@ function Review({ state }: { state: ReviewState }): VNode {
       <LeavingContext.Provider value={leaving}>
         <main class="review" aria-busy={leaving.current}>
           <QueueBar state={state} />
-          {failure && (
-            <div class="padded failure">
-              <Notice kind="error">{failure}</Notice>
-              <Button secondary icon="refresh" onClick={() => act({ type: 'go', to: index })}>
-                Try Again
-              </Button>
-            </div>
-          )}
+          {failure && <Failure message={failure} onRetry={() => act({ type: 'go', to: index })} />}
           {summary && <Summary summary={summary} />}
           {page && <Page key={`${queueId} ${index} ${state.reviewer}`} page={page} state={state} />}
         </main>
@@ -52,13 +45,7 @@ function Root(): VNode {
   const state = useMessages<ReviewState, ReviewState | undefined>(bridge, latest, undefined);
   return (
     <StepSourceContext.Provider value={source}>
-      {state ? (
-        <Review state={state} />
-      ) : (
-        <div class="padded">
-          <Spinner>Reading the tasks and their reviews</Spinner>
-        </div>
-      )}
+      {state ? <Review state={state} /> : <NotYet>Reading the tasks and their reviews</NotYet>}
     </StepSourceContext.Provider>
   );
 }

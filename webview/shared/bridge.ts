@@ -1,7 +1,7 @@
 import { render, type ComponentChild } from 'preact';
 import { useCallback, useEffect, useState } from 'preact/hooks';
 import type { BlobId } from '../../src/model/text.ts';
-import { VIEW_READY, type ViewProtocol } from '../../src/model/view-protocol.ts';
+import { VIEW_READY, type ViewFailure, type ViewProtocol } from '../../src/model/view-protocol.ts';
 import './base.css';
 
 interface Editor {
@@ -14,6 +14,9 @@ declare const acquireVsCodeApi: () => Editor;
 let acquired: Editor | undefined;
 const editor = (): Editor => (acquired ??= acquireVsCodeApi());
 const keep = (name: string, value: unknown): void => editor().setState({ ...editor().getState(), [name]: value });
+
+let failure: string | undefined;
+let onFailure: ((failure: string | undefined) => void) | undefined;
 
 export interface Bridge<ToView, FromView> {
   post(this: void, message: FromView): void;
@@ -28,6 +31,9 @@ export function connect<ToView, FromView>(protocol: ViewProtocol<ToView, FromVie
   window.addEventListener('message', (event) => {
     // A frame inside the view, such as a recorded page, has another origin.
     if (event.origin !== window.origin) return;
+    failure = (event.data as Partial<ViewFailure> | null)?.viewFailure;
+    onFailure?.(failure);
+    if (failure !== undefined) return;
     const message = protocol.toView.parse(event.data);
     if (listeners.size === 0) early.push(message);
     for (const listener of listeners) listener(message);
@@ -53,6 +59,21 @@ export function useMessages<ToView, State>(
   const [state, setState] = useState(initial);
   useEffect(() => bridge.listen((message) => setState((before) => reduce(before, message))), [bridge, reduce]);
   return state;
+}
+
+/** Why the extension has nothing to show, and how to ask it again. */
+export function useFailure(): [failure: string | undefined, retry: () => void] {
+  const [shown, show] = useState(failure);
+  useEffect(() => {
+    show(failure);
+    onFailure = show;
+    return () => (onFailure = undefined);
+  }, []);
+  const retry = (): void => {
+    show((failure = undefined));
+    editor().postMessage(VIEW_READY);
+  };
+  return [shown, retry];
 }
 
 /** Like useState, for a JSON value that outlives hiding the view and reloading the window. */

@@ -77,7 +77,6 @@ export function Callout({
   );
 }
 
-/** Appears only once a wait is long enough to notice. */
 export function Waiting({ children }: { children: ComponentChildren }): JSX.Element {
   return (
     <p class="waiting muted" role="status">

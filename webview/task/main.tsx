@@ -4,15 +4,16 @@ import { dollars, plural } from '../../src/model/wording.ts';
 import { connect, mount, useMessages } from '../shared/bridge.ts';
 import { Button, Notice } from '../shared/controls.tsx';
 import { IssueView } from '../shared/issue.tsx';
+import { NotYet } from '../shared/not-yet.tsx';
 import { Proposals } from './proposals.tsx';
 import './task.css';
 
 const bridge = connect(TASK_VIEW_PROTOCOL);
 const latest = (_: TaskViewState | undefined, { state }: ToTaskView): TaskViewState => state;
 
-function TaskView(): VNode | null {
+function TaskView(): VNode {
   const state = useMessages<ToTaskView, TaskViewState | undefined>(bridge, latest, undefined);
-  if (!state) return null;
+  if (!state) return <NotYet>Reading the task</NotYet>;
   const { task, issue, proposals, notes, trusted, attempt } = state;
   const kind = task.kind === 'fix' ? 'Fix the code' : `Pick the best of ${plural(proposals.length, 'proposal')}`;
   return (

@@ -58,9 +58,9 @@ export class SidePanel {
     void services.guard(() => services.attempts.watch());
   }
 
-  private resend(): void {
+  private resend(): Promise<void> {
     this.sent = {};
-    this.update();
+    return this.serial.run(() => this.send());
   }
 
   /** Any number of changes while one update runs make one more. */

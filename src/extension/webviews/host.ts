@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
-import { VIEW_READY, type ViewProtocol } from '../../model/view-protocol.ts';
+import { messageOf } from '../../model/errors.ts';
+import { VIEW_READY, type ViewFailure, type ViewProtocol } from '../../model/view-protocol.ts';
 import { escapeHtml } from '../../model/wording.ts';
 import type { Services } from '../services/services.ts';
 
@@ -15,7 +16,7 @@ export interface ViewOptions<ToView, FromView> {
   folders?: string[];
   /** Allows inline styles, which recorded pages in a sandboxed `srcdoc` frame need. */
   recordedPages?: boolean;
-  /** Runs each time the page loads, which it does again whenever it was hidden: post all that it shows. */
+  /** Runs each time the page loads, which it does again whenever it was hidden: post all that it shows. The page shows an error that this throws. */
   onReady(): unknown;
   /** An error that this throws is shown to the user. */
   onMessage(message: FromView): unknown;
@@ -32,11 +33,14 @@ export class WebviewHost<ToView, FromView> implements vscode.Disposable {
     private readonly options: ViewOptions<ToView, FromView>,
   ) {
     this.listener = owner.webview.onDidReceiveMessage((data: unknown) => services.guard(() => this.receive(data)));
+    const icon = (theme: string): vscode.Uri =>
+      vscode.Uri.joinPath(services.extension.extensionUri, 'media', `tab-${theme}.svg`);
+    if ('viewColumn' in owner) owner.iconPath = { light: icon('light'), dark: icon('dark') };
     owner.onDidDispose(() => this.dispose());
     void services.guard(() => this.load());
   }
 
-  post(message: ToView): void {
+  post(message: ToView | ViewFailure): void {
     if (!this.disposed) void this.owner.webview.postMessage(message);
   }
 
@@ -51,10 +55,19 @@ export class WebviewHost<ToView, FromView> implements vscode.Disposable {
   }
 
   private receive(data: unknown): unknown {
-    if (data === VIEW_READY) return this.options.onReady();
+    if (data === VIEW_READY) return this.fill();
     const message = this.options.protocol.fromView.safeParse(data);
     if (message.success) return this.options.onMessage(message.data);
     return this.services.log.error(`The ${this.options.name} view sent a bad message: ${message.error.message}`);
+  }
+
+  private async fill(): Promise<void> {
+    try {
+      await this.options.onReady();
+    } catch (error) {
+      this.services.log.error(`The ${this.options.name} view could not be filled: ${messageOf(error)}`);
+      this.post({ viewFailure: messageOf(error) });
+    }
   }
 
   private async load(): Promise<void> {

@@ -8,7 +8,7 @@ export class Panels {
 
   /** `attach` gives a new or restored tab its title and its WebviewHost. */
   constructor(
-    private readonly services: Services,
+    services: Services,
     name: string,
     private readonly attach: (panel: vscode.WebviewPanel, key: string) => Promise<unknown>,
     private readonly options: vscode.WebviewPanelOptions = {},
@@ -46,9 +46,6 @@ export class Panels {
   private async adopt(panel: vscode.WebviewPanel, key: string): Promise<vscode.WebviewPanel> {
     this.open.set(key, panel);
     panel.onDidDispose(() => this.open.delete(key));
-    const icon = (theme: string): vscode.Uri =>
-      vscode.Uri.joinPath(this.services.extension.extensionUri, 'media', `tab-${theme}.svg`);
-    panel.iconPath = { light: icon('light'), dark: icon('dark') };
     try {
       await this.attach(panel, key);
       return panel;
