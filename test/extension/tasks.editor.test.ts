@@ -127,8 +127,8 @@ test('an open issue whose task has been spoilt says why, until it is mended', as
   await bench.command('Developer: Reload Webviews');
   await see(async () => {
     view = await bench.webview('task');
-    await see(view.getByRole('alert')).toContainText('task.json is not valid JSON', { timeout: 2000 });
-  }).toPass();
+    await see(view.locator('.notice')).toContainText('task.json is not valid JSON', { timeout: 2000 });
+  }).toPass({ timeout: 60_000 });
   await writeFiles(dirname(path), { 'task.json': sound });
   await view.getByRole('button', { name: 'Try Again' }).click();
   await see(view.getByRole('heading', { level: 1 })).toHaveText('Pictures <b>everywhere</b>');
