@@ -13,31 +13,33 @@ import { git } from '../src/host/git.ts';
 import { packageFile } from '../src/host/package-files.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import { Store } from '../src/store/store.ts';
+import { growth } from './growth.ts';
 import { race, type Figure } from './harness.ts';
+import { timeAndMemory } from './peak-memory.ts';
 
 const ROUNDS = 21;
+const FILES = 10_000;
 
-async function checkpointAfterOneEdit(store: Store, folder: string, files: number): Promise<Figure> {
+/** The ratio, then the time and the memory that growth is worked out from. */
+async function checkpointAfterOneEdit(store: Store, folder: string, files: number): Promise<Figure[]> {
   for (let file = 0; file < files; file++) {
     const parent = join(folder, `part-${file % 20}`, `module-${Math.floor(file / 400)}`);
     await mkdir(parent, { recursive: true });
     await writeFile(join(parent, `file-${file}.js`), `export const value = ${file};\n`.repeat(40));
   }
   const snapshot = await store.checkpoints.fromFolder(folder);
-  const copy = await WorkingCopy.open(store, join(store.workPath('bench'), 'files'), snapshot, snapshot);
+  const copy = await WorkingCopy.open(store, join(store.workPath(`bench-${files}`), 'files'), snapshot, snapshot);
   const status = (): Promise<unknown> => git(['status', '--porcelain'], { cwd: copy.folder });
   // Git reads a file again for as long as it is as new as the index, so both sides first let that second pass.
   await new Promise((resolve) => setTimeout(resolve, 1100));
   await Promise.all([status(), copy.checkpoint()]);
   const edit = (): Promise<void> => appendFile(join(copy.folder, 'part-0', 'module-0', 'file-0.js'), '// edited\n');
-  const { ratio, detail } = await race(ROUNDS, () => edit().then(() => copy.checkpoint()), status);
-  return {
-    name: `a checkpoint after one edit among ${files} files, against git status`,
-    measured: ratio,
-    unit: 'x',
-    goal: { atMost: 3 },
-    detail,
-  };
+  const { ratio, detail, oursMs } = await race(ROUNDS, () => edit().then(() => copy.checkpoint()), status);
+  const name = `a checkpoint after one edit among ${files} files`;
+  return [
+    { name: `${name}, against git status`, measured: ratio, unit: 'x', goal: { atMost: 3 }, detail },
+    ...timeAndMemory(name, { ms: oursMs, peakMb: process.resourceUsage().maxRSS / 1024 }),
+  ];
 }
 
 async function trivialCommand(store: Store): Promise<Figure> {
@@ -73,7 +75,10 @@ export default async function attemptBench(scale: number): Promise<Figure[]> {
   const folder = await mkdtemp(join(tmpdir(), 'task-replay-bench-'));
   try {
     const store = await Store.open(join(folder, 'store'));
-    return [await checkpointAfterOneEdit(store, join(folder, 'snapshot'), 10_000 * scale), await trivialCommand(store)];
+    const usual = await checkpointAfterOneEdit(store, join(folder, 'snapshot'), FILES);
+    if (scale === 1) return [...usual.slice(0, 1), await trivialCommand(store)];
+    const larger = await checkpointAfterOneEdit(store, join(folder, 'larger'), FILES * scale);
+    return [...larger.slice(0, 1), ...growth(usual.slice(1), larger.slice(1), scale)];
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
