@@ -3,7 +3,13 @@ import { promisify } from 'node:util';
 import { packageFile } from '../src/host/package-files.ts';
 import type { Figure } from './harness.ts';
 
-const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error("\\n"+process.resourceUsage().maxRSS))';
+// On Linux, maxRSS starts at the size of the parent that forked the process. VmHWM starts afresh.
+const REPORT_MEMORY = `data:text/javascript,${encodeURIComponent(String.raw`
+  import { readFileSync } from 'node:fs';
+  const peakKb = () => process.platform === 'linux'
+    ? /VmHWM:\s+(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]
+    : process.resourceUsage().maxRSS;
+  process.on('exit', () => console.error('\n' + peakKb()));`)}`;
 
 export interface Measured {
   stdout: string;

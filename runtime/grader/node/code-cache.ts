@@ -1,5 +1,5 @@
-// Playwright is 10 MB of JavaScript, which each runner and worker would compile anew. Node's own compile cache needs
-// version 22, and is made before any code has run, so it lacks the functions that V8 compiles on their first call.
+// Playwright is 10 MB of JavaScript, which each runner and worker would compile anew. Node 20 has no compile cache
+// of its own. This one is made at exit, so it also holds the functions that V8 compiles on their first call.
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
