@@ -6,6 +6,7 @@ import { forkForAgent, openAgent, recordedSettings } from '../../src/agent/agent
 import { sendHint, steer, steeringOf } from '../../src/agent/steering.ts';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { chromiumLaunchOptions } from '../../src/host/chromium.ts';
+import { picture } from '../support/media-server.ts';
 import { tinyTask } from '../support/store.ts';
 import { choiceTask, FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
 
@@ -184,7 +185,6 @@ test('a fork goes on from an edited message, with the recorded settings', async 
 test("a model that sees gets the issue's image and frames from its video; the user tool can be off", async () => {
   const browser = await chromium.launch(chromiumLaunchOptions());
   const page = await browser.newPage();
-  const png = await page.screenshot();
   const webm = await page.evaluate<number[]>(`new Promise((done) => {
     const canvas = document.createElement('canvas'), pen = canvas.getContext('2d'), pieces = [];
     const recorder = new MediaRecorder(canvas.captureStream());
@@ -196,7 +196,7 @@ test("a model that sees gets the issue's image and frames from its video; the us
   await browser.close();
   const task = await tinyTask({
     'issue.md': '![](a.png) <video src="b.webm"></video> ![](gone.png)',
-    'a.png': png,
+    'a.png': picture(64),
     'b.webm': Buffer.from(webm),
   });
   const { server, attempt } = await scripted([{ error: { status: 400 } }], { task, images: true, userTool: false });

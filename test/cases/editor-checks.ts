@@ -35,8 +35,11 @@ export async function checkCasesAndFindings(bench: Workbench) {
   const answer = { question: QUESTION, model: 'm', label: 'yes', answer: 'It did.', steps: [1], time: '' };
   await (await store.attempts.open(header.id)).annotate(ANSWER_TOPIC, answerKey(QUESTION), answer);
   await see(findings).toContainText('yes: It did. (step 1) [model-labelled by m]');
-  await bench.command("Task Replay: Correct a Model's Answer...");
-  await bench.pick(header.id);
+  // The click in the view may take the focus late, and so close the list.
+  await see(async () => {
+    await bench.command("Task Replay: Correct a Model's Answer...");
+    await bench.pick(header.id, 5000);
+  }).toPass({ timeout: 90_000 });
   for (const [prompt, text] of Object.entries({ 'right label': 'no', 'right answer': 'Never.', 'steps that': '0' })) {
     await see(bench.page.locator('.quick-input-message')).toContainText(prompt);
     await view.getByRole('listbox', { name: 'Steps' }).getByRole('option').last().click();

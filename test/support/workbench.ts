@@ -150,8 +150,8 @@ export class Workbench {
   }
 
   /** Picks from the open quick pick. */
-  async pick(text: string | RegExp) {
-    await this.quickRows.filter({ hasText: text }).first().click();
+  async pick(text: string | RegExp, timeout?: number) {
+    await this.quickRows.filter({ hasText: text }).first().click({ timeout });
   }
 
   /** Answers the open input box or file dialog. */

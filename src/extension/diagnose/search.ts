@@ -42,6 +42,8 @@ export async function showSearch(services: Services, initial: string): Promise<v
   const [store, diagnoser] = await Promise.all([services.store(), diagnoserOf(services)]);
   const picker = vscode.window.createQuickPick<Item>();
   picker.placeholder = 'Text, and any of finding:CODE label:NAME file:PATH task:ID verdict:fail';
+  // A replay that is still opening takes the focus, which would end the search.
+  picker.ignoreFocusOut = true;
   let [current, timer]: [AbortController?, NodeJS.Timeout?] = [];
   const stop = (): void => {
     current?.abort();
