@@ -11,9 +11,6 @@ export const TASK = packageFile('examples', 'expenses', 'filtered-total');
 
 export type Run = () => Promise<unknown>;
 
-const node = (args: string[], cwd: string, env: object = {}): Promise<unknown> =>
-  promisify(execFile)(process.execPath, args, { cwd, env: { ...process.env, ...env } });
-
 /** The fixed app and the grader's spec in one folder, as a developer would have them. It records no trace. */
 export async function plainPlaywright(folder: string): Promise<Run> {
   await cp(join(TASK, '..', 'app'), folder, { recursive: true });
@@ -27,8 +24,8 @@ export async function plainPlaywright(folder: string): Promise<Run> {
     webServer: { command: 'node build.js && node server/main.js', port, env: { PORT: String(port) } },
   };
   await writeFile(join(folder, 'playwright.config.cjs'), `module.exports = ${JSON.stringify(config)};`);
-  const run = (): Promise<unknown> =>
-    node([packageFile('node_modules', '@playwright', 'test', 'cli.js'), 'test'], folder);
+  const args = [packageFile('node_modules', '@playwright', 'test', 'cli.js'), 'test'];
+  const run = (): Promise<unknown> => promisify(execFile)(process.execPath, args, { cwd: folder });
   await run();
   return run;
 }

@@ -22,18 +22,19 @@ async function throughput(folder: string, scale: number): Promise<Figure[]> {
     for (let round = 0; round < gradings / 2; round++) await plain();
   };
   let peakMb = 0;
-  const run = async (attempts: number, ...more: string[]): Promise<void> => {
+  const run = async (attempts: number, ...more: string[]): Promise<number> => {
     const flags = ['--baseline=solution', `--attempts=${attempts}`, '--workers=2', '--sandbox=local', '--json'];
     const ran = await measuredCommand(['run', TASK, ...flags, ...more, '--store', join(folder, 'store')]);
     if ((JSON.parse(ran.stdout) as { status: RunStatus }).status.passed !== attempts) throw new Error(ran.stdout);
     peakMb = ran.peakMb;
+    return ran.ms;
   };
   await run(1);
   const times: [number[], number[], number[]] = [[], [], []];
   for (let round = 0; round < (scale === 1 ? 2 : 1); round++) {
-    times[0].push(await timeMs(() => run(gradings, '--no-evidence')));
+    times[0].push(await run(gradings, '--no-evidence'));
     times[1].push(await timeMs(() => Promise.all(peers.map(loop))));
-    times[2].push(await timeMs(() => run(gradings)));
+    times[2].push(await run(gradings));
   }
   const [bareMs, peerMs, oursMs] = [median(times[0]), median(times[1]), median(times[2])];
   const ratio = (name: string, ms: number): Figure => {
@@ -108,8 +109,11 @@ async function largeReport(folder: string, scale: number): Promise<Figure[]> {
   const run = await largeRun(store, attempts);
   const times: number[] = [];
   let peakMb = 0;
-  for (let round = 0; round < 5; round++)
-    times.push(await timeMs(async () => ({ peakMb } = await measuredCommand(['report', run, ...flags]))));
+  for (let round = 0; round < 5; round++) {
+    const ran = await measuredCommand(['report', run, ...flags]);
+    times.push(ran.ms);
+    peakMb = ran.peakMb;
+  }
   return [
     { name: `report on ${attempts} attempts`, measured: median(times), unit: 'ms', goal: { atMost: 1000 * scale } },
     { name: 'that report, peak memory', measured: peakMb, unit: 'MB' },
