@@ -1,7 +1,7 @@
 // Makes the tutorials' pictures in media/: it runs each tutorial, and photographs the real editor. Build first.
 // tsx scripts/screenshot.ts [FOLDER]   A tutorial that has already run in the folder is not run again.
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { packageFile } from '../src/host/package-files.ts';
@@ -78,4 +78,5 @@ try {
   }
 } finally {
   await engine.stop();
+  if (!process.argv[2]) await rm(root, { recursive: true, force: true });
 }

@@ -19,7 +19,7 @@ export interface AlignedPair {
 
 export interface Alignment {
   pairs: AlignedPair[];
-  /** An index into `pairs`. A difference that lasts stands before an earlier one that does not. */
+  /** An index into `pairs`. */
   firstDifference?: number;
 }
 
@@ -55,14 +55,27 @@ export function counterparts(run: BrowserRun, again?: BrowserRun): (BrowserActio
   return found;
 }
 
+/** A pair, whose pictures may have been compared too. */
+type ComparedPair = Pick<AlignedPair, 'aspects' | 'lines'> & { status: string };
+
 /** A state that is the same again one action later, or only has an empty frame, was most likely taken while the page drew itself. */
-function lasts({ status, aspects, lines }: AlignedPair, next: AlignedPair | undefined): boolean {
+function lasts({ status, aspects, lines }: ComparedPair, next: ComparedPair | undefined): boolean {
+  if (status === 'picture') return next?.status !== 'same';
   if (aspects.join() !== 'state') return status !== 'same';
   const hasOnlyEmptyFrames = (side: StateLine['kind']): boolean => {
     const own = lines.filter(({ kind }) => kind === side);
     return own.length > 0 && own.every(({ text }) => text.trim() === '- iframe');
   };
   return next?.status !== 'same' && !hasOnlyEmptyFrames('removed') && !hasOnlyEmptyFrames('added');
+}
+
+/** A difference that lasts stands before an earlier one that does not. A pair's `run` keeps one test from the next. */
+export function firstDifferenceOf(pairs: (ComparedPair & { run?: number })[]): number | undefined {
+  const lasting = pairs.findIndex((pair, at) =>
+    lasts(pair, pairs[at + 1]?.run === pair.run ? pairs[at + 1] : undefined),
+  );
+  const first = lasting < 0 ? pairs.findIndex(({ status }) => status !== 'same') : lasting;
+  return first < 0 ? undefined : first;
 }
 
 export function alignRuns(a: BrowserRun, b: BrowserRun, { againA, againB }: SecondRuns = {}): Alignment {
@@ -87,7 +100,5 @@ export function alignRuns(a: BrowserRun, b: BrowserRun, { againA, againB }: Seco
     const pictures = same && !!left.screenshot && !!right.screenshot && left.screenshot !== right.screenshot;
     return { ...indexes, status: same ? 'same' : 'differs', aspects, lines, pictures };
   });
-  const lasting = pairs.findIndex((pair, at) => lasts(pair, pairs[at + 1]));
-  const first = lasting < 0 ? pairs.findIndex(({ status }) => status !== 'same') : lasting;
-  return { pairs, firstDifference: first < 0 ? undefined : first };
+  return { pairs, firstDifference: firstDifferenceOf(pairs) };
 }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
-import { alignRuns, counterparts } from '../model/align-runs.ts';
+import { alignRuns, counterparts, firstDifferenceOf } from '../model/align-runs.ts';
 import type { BrowserAction, BrowserRun } from '../model/browser.ts';
 import type { ActionPair, PixelDifference, RunComparison } from '../model/comparison.ts';
 import { isGraderHidden } from '../model/hidden.ts';
@@ -92,8 +92,7 @@ export async function compareRuns(store: Store, journal: Journal, sides: [Side, 
       continue;
     if (hidden) await beforeShowing(store, journal, "the grader's run");
     const pairs = await alignAll(store.blobs, a, b);
-    const first = pairs.findIndex(({ status }) => status !== 'same');
-    return { about, canRun, current: !stale, pairs, firstDifference: first < 0 ? undefined : first };
+    return { about, canRun, current: !stale, pairs, firstDifference: firstDifferenceOf(pairs) };
   }
   return { about: 'The two sides have no browser runs of the same kind.', canRun, current: false, pairs: [] };
 }

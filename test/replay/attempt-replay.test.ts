@@ -151,3 +151,17 @@ test('noise does not count in text or in pictures, and a changed picture does', 
     differing: 400,
   });
 });
+
+test('a comparison opens at the difference that lasts, and not at a page that was still loading', async () => {
+  const store = await newStore();
+  const visit = async (...states: string[]) => ({
+    kind: 'user-tool' as const,
+    browser: await store.blobs.putJson([
+      { actions: states.map((state, at) => action({ description: `step ${at}`, state })) },
+    ]),
+  });
+  const a = await recorded(store, [await visit('- text: Loading', '- text: Cart', '- text: 2 items')]);
+  const b = await recorded(store, [await visit('- text: Shop', '- text: Cart', '- text: 3 items')]);
+  const { pairs, firstDifference } = await asking(store, a)({ ask: 'compareRuns', other: b.id, run: false });
+  expect([pairs.map(({ status }) => status), firstDifference]).toEqual([['differs', 'same', 'differs'], 2]);
+});

@@ -129,7 +129,7 @@ export async function suggestAssertions(
   const shownBefore = [...first.values()].flatMap(Object.values<PageFacts>).flatMap(textsOf);
   const wording = new KnownWording([authored.task.issue.markdown, ...stepsOf(source), ...shownBefore]);
   const offers = tried
-    .filter((_, id) => before?.get(id) === false && !early?.get(id) && after?.get(id) === true)
+    .filter((_, id) => before?.get(id) === false && early?.get(id) === false && after?.get(id) === true)
     .map(({ mark, code, summary, page, warning, assertion, score }) => {
       const { after: statement, test } = places[mark] as Place;
       const warnings = [...wording.warningsFor(assertion), ...(warning ? [warning] : [])];
