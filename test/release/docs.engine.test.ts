@@ -15,7 +15,7 @@ import { startModelServer } from '../support/model-server.ts';
 import { newContext, tinyTask } from '../support/store.ts';
 
 const DOCS = readdirSync(packageFile('docs'), { recursive: true }).map((name) => join('docs', String(name)));
-const PAGES = ['README.md', 'CHANGELOG.md', join('examples', 'README.md'), ...DOCS]
+const PAGES = ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', join('examples', 'README.md'), ...DOCS]
   .filter((name) => name.endsWith('.md'))
   .map((name) => ({ name, text: readFileSync(packageFile(name), 'utf8') }));
 
