@@ -17,6 +17,7 @@ import {
   type App,
 } from './repository/starts.ts';
 import { servicesIn } from './repository/services.ts';
+import { switchesIn } from './repository/switches.ts';
 import { installsOf, type Installing } from './repository/installs.ts';
 import { stepsOf, testJobOf, type TestJob, type Workflows } from './repository/workflow.ts';
 
@@ -29,6 +30,8 @@ export interface Guesses {
   /** To try last, with no set-up and no build, for a page whose files are all there. */
   plain?: Serving;
   projects?: string[];
+  /** Variables to try if a test fails even with the fix. */
+  switches: Record<string, string>;
 }
 
 export interface Clues {
@@ -110,6 +113,7 @@ export async function guessCommands(
     servings,
     plain: isPlain ? { app: { start: staticServer(site) } } : undefined,
     projects: playwright.chromiumProjects,
+    switches: await switchesIn(code, folder, workflows?.texts),
   };
 }
 

@@ -14,7 +14,7 @@ import { readFix, workflowsOf, type Fix, type FixOrigin } from './fix-source.ts'
 import { guessCommands, type Serving } from './guess-commands.ts';
 import type { Installing } from './repository/installs.ts';
 import { listedSpecs } from './listed-specs.ts';
-import { appFaultOf, fixedFaultOf, gradeFixed, gradeUnfixed, groupTests, ownServerFault } from './prove-task.ts';
+import { appFaultOf, gradeFixed, ownServerFault, proveTests } from './prove-task.ts';
 import { textIn } from './repository/codebase.ts';
 import { portIn } from './repository/starts.ts';
 import { addedPackages, installsWith, servingsWith } from './task-candidates.ts';
@@ -84,6 +84,7 @@ interface Draft {
   servings: Serving[];
   /** Set where the page can be served with no set-up. */
   plain?: Serving;
+  switches: Record<string, string>;
   warnings: string[];
   fileWith(installing: Installing | undefined, serving: Serving | undefined): TaskFile;
   /** Splits the fix again, by what the runner listed. */
@@ -176,6 +177,7 @@ async function writeDraft(
     split,
     installs: installsWith(guesses, request, context.sandbox.capabilities.images),
     servings,
+    switches: guesses.switches,
     plain: guesses.plain && !request.setup && !request.build ? servings.at(-1) : undefined,
     warnings: [
       fix.message
@@ -255,11 +257,12 @@ async function prove(context: TaskContext, draft: Draft, { needsSpecs }: NewTask
     warnings.push('Its own scripts failed, so its files are served as they are, with no build.');
   if (!fixed) return { file, started: true };
 
-  const hopeless = await fixedFaultOf(context, fixed);
-  const { tests, fault: unproved } = hopeless
-    ? { fault: hopeless, tests: undefined }
-    : groupTests(await gradeUnfixed(context, folder), fixed);
-  return { file: { ...file, tests }, fault: unproved, started: true, works: !unproved };
+  const proved = await proveTests(context, folder, file, fixed, draft.switches);
+  if (proved.file.environment !== file.environment)
+    warnings.push(
+      `Its tests need ${Object.keys(draft.switches).join(', ')} turned on, as where the app is deployed. That is in "environment.env".`,
+    );
+  return { ...proved, started: true, works: !proved.fault };
 }
 
 /** Names what the repository points at, and the snapshot lacks. */

@@ -9,11 +9,12 @@ import { UNTOUCHED, type Submission } from '../grading/submission.ts';
 import type { FixTask, Grader } from '../grading/task.ts';
 import { machineFault } from '../model/errors.ts';
 import type { Grading, TestResult } from '../model/grading.ts';
-import type { TestGroups } from '../model/task-file.ts';
+import type { TaskFile, TestGroups } from '../model/task-file.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Codebase } from './commit-specs.ts';
 import { textIn } from './repository/codebase.ts';
-import { startFault, type Fault } from './try-commands.ts';
+import { saveTaskFile } from './task-folder.ts';
+import { startFault, type Fault, type Tried } from './try-commands.ts';
 
 const LOG_SHOWN = 4000;
 const passed = ({ status }: TestResult): boolean => status === 'passed';
@@ -53,9 +54,33 @@ export async function gradeFixed(context: TaskContext, folder: string): Promise<
   return (await withSolution(context, task, (solution) => runOnce(context, task, solution))) as Grading;
 }
 
-export async function gradeUnfixed(context: TaskContext, folder: string): Promise<Grading> {
+async function gradeUnfixed(context: TaskContext, folder: string): Promise<Grading> {
   context.progress?.('Grading the unfixed code');
   return runOnce(context, (await resolveTask(folder)) as FixTask, UNTOUCHED);
+}
+
+/** Groups the tests, given the fixed code's grading. Where that has failures, `switches` are tried, and kept if more tests pass. */
+export async function proveTests(
+  context: TaskContext,
+  folder: string,
+  guessed: TaskFile,
+  graded: Grading,
+  switches: Record<string, string>,
+): Promise<Tried> {
+  let [file, fixed] = [guessed, graded];
+  const env = { ...switches, ...guessed.environment?.env };
+  if (fixed.verdict === 'fail' && Object.keys(switches).some((name) => !guessed.environment?.env?.[name])) {
+    context.progress?.(`Trying with ${Object.keys(switches).join(', ')} turned on`);
+    const switched = { ...guessed, environment: { ...guessed.environment, env } };
+    await saveTaskFile(folder, switched);
+    const second = await gradeFixed(context, folder);
+    if (second.tests.filter(passed).length > fixed.tests.filter(passed).length) [file, fixed] = [switched, second];
+    await saveTaskFile(folder, file);
+  }
+  const hopeless = await fixedFaultOf(context, fixed);
+  if (hopeless) return { file, fault: hopeless };
+  const { tests, fault } = groupTests(await gradeUnfixed(context, folder), fixed);
+  return { file: { ...file, tests }, fault };
 }
 
 async function withLog(context: TaskContext, { reason, log }: Grading): Promise<string> {
@@ -69,7 +94,7 @@ export async function appFaultOf(context: TaskContext, grading: Grading): Promis
 }
 
 /** Set where no test can go from fail to pass, whatever the unfixed code does. */
-export async function fixedFaultOf(context: TaskContext, fixed: Grading): Promise<Fault | undefined> {
+async function fixedFaultOf(context: TaskContext, fixed: Grading): Promise<Fault | undefined> {
   if (fixed.cause === 'patch') return { message: `${fixed.reason} Make solution.patch again, with git diff.` };
   if (fixed.verdict === 'error') return { field: 'grader', message: await withLog(context, fixed) };
   return fixed.tests.some(passed) ? undefined : failsWhenFixed(fixed);

@@ -115,7 +115,7 @@ export async function unfixedStartFault(
       context,
       layoutOf(folder, { ...file, limits: { startSeconds: START_SECONDS, ...file.limits } }),
     );
-    await (await serve(context, appPlan(spec, UNTOUCHED))).stop();
+    await (await serve(context, await appPlan(context, spec, UNTOUCHED))).stop();
     return undefined;
   } catch (error) {
     if (codeOf(error) !== 'app-not-started') throw error;

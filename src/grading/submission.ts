@@ -1,3 +1,4 @@
+import { hashOf, sha256 } from '../host/hash.ts';
 import type { FileChanges } from '../model/files.ts';
 import type { Container } from '../sandbox/sandbox.ts';
 import type { SavedContainer } from './saved-container.ts';
@@ -22,4 +23,8 @@ export const UNTOUCHED: Submission = { changes: NO_CHANGES };
 
 export function isUntouched({ changes, live, saved }: Submission): boolean {
   return !live && !saved && changes.remove.length + changes.write.length === 0;
+}
+
+export function hashOfChanges({ remove, write }: FileChanges): string {
+  return hashOf([remove, write.map(({ path, mode, content }) => [path, mode, sha256(content)])]);
 }

@@ -56,7 +56,7 @@ export function counterparts(run: BrowserRun, again?: BrowserRun): (BrowserActio
 }
 
 /** A pair, whose pictures may have been compared too. */
-type ComparedPair = Pick<AlignedPair, 'aspects' | 'lines'> & { status: string };
+type ComparedPair = { status: string; aspects: Aspect[]; lines: { kind: string; text: string }[] };
 
 /** A state that is the same again one action later, or only has an empty frame, was most likely taken while the page drew itself. */
 function lasts({ status, aspects, lines }: ComparedPair, next: ComparedPair | undefined): boolean {

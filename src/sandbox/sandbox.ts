@@ -11,6 +11,8 @@ export interface Sandbox {
   readonly capabilities: SandboxCapabilities;
   /** The rules of isolation that it has found it cannot keep, a sentence each. Known once a container has started. */
   readonly isolationGaps?: string[];
+  /** Set where a running container's files can be saved cheaply. */
+  readonly kept?: KeptImages;
   /** Gets or builds an image. Results are cached by content. */
   image(source: ImageSource, work: Work): Promise<Image>;
   /** Adds files and the results of commands, run with a network, to an image. Cached by `layer.key`. */
@@ -24,6 +26,12 @@ export interface Sandbox {
   clearOrphans(): Promise<number>;
   /** Removes every container that this object started, and closes its connections. */
   dispose(): Promise<void>;
+}
+
+/** Images of containers, under keys that the caller gives. Only the newest few stay. */
+export interface KeptImages {
+  find(key: string): Promise<Image | undefined>;
+  keep(key: string, container: Container): Promise<void>;
 }
 
 export interface SandboxCapabilities {

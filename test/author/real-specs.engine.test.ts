@@ -62,3 +62,29 @@ test("a repository's specs run with its configuration, aliases, packages and cod
   });
   expect(cheated).toMatchObject({ verdict: 'fail', tests: [{ status: 'passed' }, { status: 'failed' }] });
 });
+
+test('a test that needs a feature which only the deployment turns on gets it, and gets none of its addresses', async () => {
+  const repository = await folderWith({
+    '.env': "SHOP_TIPS=''\nSHOP_STATS_URL=''\n",
+    'netlify.toml':
+      "[build.environment]\n  SHOP_TIPS = 'true'\n  SHOP_STATS_URL = 'https://stats.example'\n  OTHER = 'true'\n",
+    'server.js': `require('http').createServer((_, out) => out.end(process.env.SHOP_TIPS ? require('./tip.js') : 'off')).listen(process.env.PORT);`,
+    'tip.js': "module.exports = 'wrong';\n",
+  });
+  commitAll(repository);
+  await writeFiles(repository, {
+    'tip.js': "module.exports = 'right';\n",
+    'e2e/tip.spec.ts': `import { test, expect } from '@playwright/test';
+      test('shows the tip', async ({ page }) => {
+        await page.goto('/');
+        expect(await page.innerText('body')).toBe('right');
+      });`,
+  });
+  commitAll(repository);
+  const task = join(await folderWith(), 'tip');
+  const flags = ['--repo', repository, '--fix', 'HEAD', '--sandbox', 'docker', '--store', await folderWith(), '--json'];
+  expect((await cli(['new', task, ...flags], engineEnv())).json).toMatchObject({ works: true });
+  expect(JSON.parse(await readFile(join(task, 'task.json'), 'utf8')).environment).toEqual({
+    env: { SHOP_TIPS: 'true' },
+  });
+});

@@ -51,7 +51,7 @@ export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Ta
     snapshot: (context) => snapshotOf(context, layout),
     environment: (context) => environmentOf(context, layout),
     solution: () => solutionOf(layout),
-    app: file.app && (async (context, submission) => appPlan(await webAppOf(context, layout), submission)),
+    app: file.app && (async (context, submission) => appPlan(context, await webAppOf(context, layout), submission)),
   };
   if (file.kind === 'choice') return { ...common, kind: 'choice', proposals };
   return {

@@ -5,6 +5,7 @@ import type { Results, Stop } from '../plan.ts';
 import type { Submission } from '../submission.ts';
 import { claimPort, type AppPort } from './app-port.ts';
 import { dependencyChange, dependencyWarning, missingPackages } from './dependencies.ts';
+import { BUILD_MARK, type AppContainer } from './kept-build.ts';
 import { limitsOf, type WebAppSpec } from './web-app-spec.ts';
 
 const [INSTALL, BUILD, SEED, START] = [
@@ -29,11 +30,12 @@ export async function launchApp(
   context: TaskContext,
   spec: WebAppSpec,
   submission: Submission,
+  home: AppContainer,
 ): Promise<LaunchedApp> {
   const { app, environment } = spec;
   const port = await claimPort(execution.container('app'), app);
   execution.onRemove(() => port.release());
-  const built = build(execution, context, spec, submission);
+  const built = build(execution, context, spec, submission, home);
   const failed = built.then(async (stop) => {
     const env = { ...app.env, PORT: String(port.port) };
     const start = {
@@ -59,15 +61,22 @@ async function build(
   context: TaskContext,
   spec: WebAppSpec,
   submission: Submission,
+  home: AppContainer,
 ): Promise<Stop | undefined> {
   const { app, environment } = spec;
   const { commands, warnings } = execution.results;
-  const run = (name: string, doing: string, command: string): Promise<Stop | undefined> =>
+  const run = (name: string, doing: string, command: string, env?: Record<string, string>): Promise<Stop | undefined> =>
     execution.command(
       context,
-      { in: 'app', name, doing, command, cwd: environment.workdir, seconds: limitsOf(spec).buildSeconds },
+      { in: 'app', name, doing, command, env, cwd: environment.workdir, seconds: limitsOf(spec).buildSeconds },
       'build',
     );
+  const seed = async (): Promise<Stop | undefined> =>
+    environment.seed ? run(SEED, 'Seeding the services', environment.seed) : undefined;
+  if (home.isBuilt) {
+    commands.set(BUILD, { exitCode: 0, output: 'An earlier build of the same files was used.' });
+    return seed();
+  }
   const change = await dependencyChange(execution.container('app'), environment.workdir, submission.changes);
   const unwritten = await execution.submit(context, 'app', environment.workdir, submission);
   if (unwritten) return unwritten;
@@ -75,8 +84,11 @@ async function build(
   const uninstalled =
     change && app.reinstall && (await run(INSTALL, 'Installing the changed dependencies', app.reinstall));
   if (!uninstalled) {
-    const unbuilt = app.build ? await run(BUILD, 'Building the app', app.build) : undefined;
-    return unbuilt ?? (environment.seed ? run(SEED, 'Seeding the services', environment.seed) : undefined);
+    const began = performance.now();
+    const unbuilt = app.build ? await run(BUILD, 'Building the app', app.build, { [BUILD_MARK]: '1' }) : undefined;
+    // A kept build would not repeat the warning about dependencies.
+    if (!unbuilt && !change) await home.afterBuild(execution.container('app'), performance.now() - began);
+    return unbuilt ?? seed();
   }
   const missing = missingPackages(change, commands.get(INSTALL)?.output ?? '');
   return missing.length > 0

@@ -11,6 +11,7 @@ import type { Submission } from '../submission.ts';
 import { appLog, launchApp, noAnswer } from './app.ts';
 import { Evidence } from './evidence.ts';
 import { jobFor } from './job.ts';
+import { appContainer } from './kept-build.ts';
 import { TestRunner } from './runner.ts';
 import { graderContainer } from './trusted-copy.ts';
 import { limitsOf, type WebAppSpec } from './web-app-spec.ts';
@@ -32,11 +33,12 @@ export async function browserPlan(
   spec: WebAppSpec,
   submission: Submission,
 ): Promise<Plan<OpenBrowser>> {
+  const home = await appContainer(context, spec, submission);
   let browser: OpenBrowser;
 
   async function start(execution: Execution, given: TaskContext): Promise<Stop | undefined> {
     const runner = new TestRunner(execution, { runner: 'browse', fixedPort: spec.app.port });
-    const app = await launchApp(execution, given, spec, submission);
+    const app = await launchApp(execution, given, spec, submission, home);
     const actions: BrowserAction[] = [];
     const evidence = new Evidence(given.store.blobs, execution.container('grader'), (action) => actions.push(action));
     let answer = (_refusal?: string): void => {};
@@ -81,7 +83,7 @@ export async function browserPlan(
   return {
     submission,
     containers: {
-      app: { ...spec.environment.container, role: 'app' },
+      app: home.spec,
       grader: await graderContainer(context, spec, NO_TESTS, 'playwright'),
     },
     phases: [{ do: 'call', call }],

@@ -13,6 +13,7 @@ import type { Submission } from '../submission.ts';
 import { withWarnings } from '../verdict.ts';
 import { appEnding, appLog, launchApp, noAnswer } from './app.ts';
 import { judge } from './judge.ts';
+import { appContainer } from './kept-build.ts';
 import { testPlan, type TestOptions, type TestRun } from './test-plan.ts';
 import { limitsOf, type WebAppSpec } from './web-app-spec.ts';
 
@@ -75,10 +76,11 @@ function obstacleOf(spec: WebAppSpec, run: TestRun): string | undefined {
 }
 
 /** Runs the submission in a container of its own, which holds no grader. */
-export function appPlan(spec: WebAppSpec, submission: Submission): Plan<AppAddress> {
+export async function appPlan(given: TaskContext, spec: WebAppSpec, submission: Submission): Promise<Plan<AppAddress>> {
+  const home = await appContainer(given, spec, submission);
   const address: AppAddress = { in: 'app', port: 0, path: spec.app.readyPath ?? '/' };
   async function start(execution: Execution, context: TaskContext): Promise<void> {
-    const { port, built, failed } = await launchApp(execution, context, spec, submission);
+    const { port, built, failed } = await launchApp(execution, context, spec, submission, home);
     const polling = new AbortController();
     const poll = async (): Promise<undefined> => {
       const { signal } = polling;
@@ -101,7 +103,7 @@ export function appPlan(spec: WebAppSpec, submission: Submission): Plan<AppAddre
   }
   return {
     submission,
-    containers: { app: { ...spec.environment.container, role: 'app' } },
+    containers: { app: home.spec },
     phases: [{ do: 'call', call: start }],
     judge(results) {
       if (!results.stop) return address;

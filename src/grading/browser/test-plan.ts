@@ -1,15 +1,16 @@
 // The plan that every run of browser tests shares: a grading, the user tool, and an author's runs.
 import type { Job } from '../../../runtime/grader/messages.ts';
 import type { TaskContext } from '../../environment/environment.ts';
-import { hashOf, sha256 } from '../../host/hash.ts';
+import { hashOf } from '../../host/hash.ts';
 import type { BrowserRun } from '../../model/browser.ts';
 import { firstOf, within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
 import type { ActionListener, Plan, Results, Stop } from '../plan.ts';
-import type { Submission } from '../submission.ts';
+import { hashOfChanges, type Submission } from '../submission.ts';
 import { launchApp, noAnswer, type LaunchedApp } from './app.ts';
 import { Evidence } from './evidence.ts';
 import { jobFor } from './job.ts';
+import { appContainer } from './kept-build.ts';
 import { RunnerReport } from './runner-report.ts';
 import { TestRunner, type RunnerOptions } from './runner.ts';
 import { graderContainer, hiddenFilesOf } from './trusted-copy.ts';
@@ -43,16 +44,17 @@ export async function testPlan<Outcome>(
 ): Promise<Plan<Outcome>> {
   const { tests, purpose, practise, equip, appAhead } = options;
   const { writes, runner, codebase } = await hiddenFilesOf(spec, tests);
-  const containers = {
-    app: { ...spec.environment.container, role: 'app' },
-    grader: await graderContainer(context, spec, tests, runner),
-  };
+  const [home, grader] = await Promise.all([
+    appContainer(context, spec, submission),
+    graderContainer(context, spec, tests, runner),
+  ]);
+  const containers = { app: home.spec, grader };
   const report = new RunnerReport();
   let runs: TestRun['runs'];
 
   async function startAhead(execution: Execution, given: TaskContext): Promise<void> {
     const waiting = new TestRunner(execution, { runner, fixedPort: spec.app.port, codebase, practise, equip });
-    const app = appAhead ? await launchApp(execution, given, spec, submission) : undefined;
+    const app = appAhead ? await launchApp(execution, given, spec, submission, home) : undefined;
     execution.settled = Promise.allSettled([execution.settled, app?.built]);
     started.set(execution, { runner: waiting, app });
   }
@@ -61,7 +63,7 @@ export async function testPlan<Outcome>(
     const { signal, progress } = given;
     const { startSeconds, graderSeconds } = limitsOf(spec);
     const { runner: waiting, app: launched } = started.get(execution) as { runner: TestRunner; app?: LaunchedApp };
-    const app = launched ?? (await launchApp(execution, given, spec, submission));
+    const app = launched ?? (await launchApp(execution, given, spec, submission, home));
     const evidence = new Evidence(given.store.blobs, execution.container('grader'), options.onAction);
     const [ready, ended] = [signalled(), signalled()];
     const job = { ...jobFor(spec, tests, purpose, app.port), coverage: options.coverage, slowed: options.slowed };
@@ -102,13 +104,7 @@ export async function testPlan<Outcome>(
     }
   }
 
-  const { remove, write } = submission.changes;
-  const served = appAhead && [
-    spec.app,
-    spec.limits,
-    remove,
-    write.map(({ path, mode, content }) => [path, mode, sha256(content)]),
-  ];
+  const served = appAhead && [spec.app, spec.limits, hashOfChanges(submission.changes)];
   return {
     submission,
     containers,

@@ -15,6 +15,7 @@ import type { Connection } from './dial.ts';
 import { Engine } from './engine.ts';
 import { tagFor } from './image-names.ts';
 import { DockerImages } from './images.ts';
+import { DockerKeptImages } from './kept-images.ts';
 
 /** A container that never started has no lifeline, and its owner may be on another machine. */
 const NEVER_STARTED_MS = 60 * 60_000;
@@ -32,6 +33,7 @@ export class DockerSandbox implements Sandbox {
   readonly capabilities = { images: true, isolates: true, ownPorts: true, keepsContainers: true };
   readonly engine: Engine;
   readonly images: DockerImages;
+  readonly kept: DockerKeptImages;
   private readonly roster = new Roster();
 
   constructor(
@@ -40,6 +42,7 @@ export class DockerSandbox implements Sandbox {
   ) {
     this.engine = new Engine(connection);
     this.images = new DockerImages(this.engine);
+    this.kept = new DockerKeptImages(this.engine, this.images);
   }
 
   image(source: ImageSource, work: Work): Promise<Image> {

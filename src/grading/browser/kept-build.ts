@@ -1,0 +1,44 @@
+// A slow build is kept as an image, taken before the app starts. Only a run of exactly the same files gets it again.
+import type { TaskContext } from '../../environment/environment.ts';
+import { hashOf } from '../../host/hash.ts';
+import { exec } from '../../sandbox/exec.ts';
+import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
+import { hashOfChanges, type Submission } from '../submission.ts';
+import type { WebAppSpec } from './web-app-spec.ts';
+
+/** Saving an image takes about a second. */
+const SLOW_BUILD_MS = 8000;
+/** Every process of a build has this variable, which shows whether one is still running. */
+export const BUILD_MARK = 'TASK_REPLAY_BUILDING';
+
+export interface AppContainer {
+  spec: ContainerSpec;
+  /** Whether its image has the submission in it already, built. */
+  isBuilt: boolean;
+  afterBuild(container: Container, buildMs: number): Promise<void>;
+}
+
+export async function appContainer(
+  { sandbox }: TaskContext,
+  { app, environment }: WebAppSpec,
+  { changes }: Submission,
+): Promise<AppContainer> {
+  const spec = { ...environment.container, role: 'app' };
+  const { kept } = sandbox;
+  // An image would lack what the build wrote to a service, and a start-up command must not see the patch.
+  if (!kept || !app.build || spec.network || spec.boot || Object.keys(spec.services ?? {}).length > 0)
+    return { spec, isBuilt: false, afterBuild: async () => {} };
+  const key = hashOf([{ ...spec, attempt: undefined }, environment.workdir, app.build, hashOfChanges(changes)]);
+  const image = await kept.find(key);
+  return {
+    spec: { ...spec, image: image ?? spec.image },
+    isBuilt: image !== undefined,
+    async afterBuild(container, buildMs) {
+      if (buildMs < SLOW_BUILD_MS) return;
+      const search = await exec(container, `grep -ls ${BUILD_MARK}= /proc/[0-9]*/environ`);
+      // 2 means that a process ended while it was read.
+      const leftNothingRunning = search.stdout === '' && (search.exitCode === 1 || search.exitCode === 2);
+      if (leftNothingRunning) await kept.keep(key, container);
+    },
+  };
+}

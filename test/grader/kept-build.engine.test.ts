@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { gradeSubmission } from '../../src/grading/grade.ts';
+import { engineHost } from '../support/engine.ts';
+import { newContext } from '../support/store.ts';
+import { BUGGY, FIXED, shopTask, TOTAL_SPEC, withTotal } from './shop.ts';
+
+// The app serves what the build wrote, and refuses to start where it has run before.
+async function slowTask(more = '') {
+  const build = `sleep 8; cp total.js built.js; echo 'module.exports = require("./built.js")' > total.js; ${more} # ${randomUUID()}`;
+  const task = await shopTask(
+    { 'grader/a.spec.ts': TOTAL_SPEC },
+    { build, app: { start: 'mkdir started && node server.js' } },
+  );
+  const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
+  return async (total: string) => {
+    const said: string[] = [];
+    const progress = (message: string) => void said.push(message);
+    const { verdict, warnings } = await gradeSubmission({ ...context, progress }, task, withTotal(total));
+    return { verdict, warnings, builds: said.filter((message) => message.endsWith('Building the app')).length };
+  };
+}
+
+test('a slow build serves later runs of the same files, and never those of another patch', async () => {
+  const grade = await slowTask();
+  expect(await grade(FIXED)).toEqual({ verdict: 'pass', builds: 1 });
+  expect(await grade(`${BUGGY}// still wrong\n`)).toEqual({ verdict: 'fail', builds: 1 });
+  expect(await grade(FIXED)).toEqual({ verdict: 'pass', builds: 0 });
+});
+
+test('a build that leaves a process running is done again for each run', async () => {
+  const grade = await slowTask('(sleep 600 >/dev/null 2>&1 &)');
+  expect(await grade(FIXED)).toEqual({ verdict: 'pass', builds: 2 });
+});
