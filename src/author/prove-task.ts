@@ -78,8 +78,13 @@ export async function proveTests(
     await saveTaskFile(folder, file);
   }
   const hopeless = await fixedFaultOf(context, fixed);
-  if (hopeless) return { file, fault: hopeless };
-  const { tests, fault } = groupTests(await gradeUnfixed(context, folder), fixed);
+  const { tests, fault } = hopeless
+    ? { fault: hopeless, tests: undefined }
+    : groupTests(await gradeUnfixed(context, folder), fixed);
+  if (fault?.field?.startsWith('app')) {
+    const printed = (await context.store.blobs.getText(fixed.log)).slice(-LOG_SHOWN).trim();
+    if (printed) fault.message += `\n\nThe end of its log:\n${printed}`;
+  }
   return { file: { ...file, tests }, fault };
 }
 

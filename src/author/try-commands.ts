@@ -13,7 +13,7 @@ import { portIn } from './repository/starts.ts';
 const START_SECONDS = 30;
 const MOST_MEMORY_MB = 8192;
 const NEEDS_COMPILER =
-  /gyp ERR! (find Python|stack Error: not found)|(C compiler|command) ['"]?\S*(cc|g\+\+)['"]? (failed|not found)|need a C compiler|\b(make|gcc|g\+\+|cc): (command )?not found/;
+  /gyp ERR! (find Python|stack Error: not found|not ok)|(C compiler|command) ['"]?\S*(cc|g\+\+)['"]? (failed|not found)|need a C compiler|\b(make|gcc|g\+\+|cc): (command )?not found/;
 const SERVICE_FAULT = /^(needs-engine|pull-declined|bad-service|service-ports|bad-compose)$/;
 const COMPILERS = { 'c-compiler': '*', 'cxx-compiler': '*', make: '*', python: '3.12' };
 

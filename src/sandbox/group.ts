@@ -37,7 +37,7 @@ export async function startNamed<Name extends string>(
     if (spec && container && !healthy.has(name))
       healthy.set(
         name,
-        Promise.all((spec.boot?.after ?? []).map(serviceIsUp)).then(() => bringUp(name, container, spec, work)),
+        Promise.all((spec.boot?.after ?? []).map(serviceIsUp)).then(() => bringUp(name, container, spec, work, true)),
       );
     return healthy.get(name) ?? Promise.resolve();
   };
@@ -63,10 +63,18 @@ export function withServices(container: Container, services: Record<string, Cont
   return Object.assign(Object.create(container) as Container, { services, remove, leave });
 }
 
-async function bringUp(name: string, container: Container, spec: ContainerSpec, { signal }: Work): Promise<void> {
+async function bringUp(
+  name: string,
+  container: Container,
+  spec: ContainerSpec,
+  { signal }: Work,
+  isService = false,
+): Promise<void> {
   const { boot, health } = spec;
   if (boot) {
-    const inBackground = ['sh', '-c', '"$@" >"$0" 2>&1 </dev/null &', container.resolve(BOOT_LOG), ...boot.command];
+    // In a task's own container, the waiting shell would pass for a program that the task left running.
+    const run = isService ? '{ "$@" || echo "$?" >"$0.failed"; }' : '"$@"';
+    const inBackground = ['sh', '-c', `${run} >"$0" 2>&1 </dev/null &`, container.resolve(BOOT_LOG), ...boot.command];
     await exec(container, inBackground, { cwd: boot.cwd, user: boot.user, signal });
   }
   const failure = health && (await lastFailure(container, health, signal));
@@ -88,6 +96,10 @@ async function lastFailure(
     const { exitCode, output } = await exec(container, command, { cwd, signal, timeoutMs: timeoutSeconds * 1000 });
     if (exitCode === 0) return undefined;
     if (tries >= retries && Date.now() >= giveUpAt) return output;
+    // A command that ends with 0 may have left a server behind, but one that failed will not get better.
+    const ended =
+      tries % 4 === 0 && (await exec(container, ['cat', container.resolve(`${BOOT_LOG}.failed`)], { signal }));
+    if (ended && ended.exitCode === 0) return `Its command exited with code ${ended.stdout.trim()}.`;
     await sleep(Math.min(POLL_MS * tries, intervalSeconds * 1000), undefined, { signal });
   }
 }

@@ -109,3 +109,11 @@ test('a snapshot in an image keeps its dependencies, and no layer keeps its hist
   const [ours, theirs] = await Promise.all([layers(environment.container.image.id), layers(image)]);
   expect(ours.filter((layer) => theirs.slice(-2).includes(layer))).toEqual([]);
 });
+
+test('a service whose command fails is reported at once, with what it printed', { timeout: 60_000 }, async () => {
+  const db = { image: BUSYBOX_IMAGE, command: ['sh', '-c', 'echo no data folder; exit 7'], ports: ['5432'] };
+  const task = taskJson({ environment: { image: BUSYBOX_IMAGE }, services: { db } });
+  await expect(open({ 'task.json': task, 'snapshot/sum.js': '' })).rejects.toThrow(
+    /exited with code 7\.\nno data folder/,
+  );
+});
