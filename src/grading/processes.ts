@@ -44,6 +44,15 @@ export function processesIn(listing: string, atStart: string): BackgroundProcess
     .map(({ command, cwd, user }) => ({ command, cwd, user }));
 }
 
+/** Whether the image's ENTRYPOINT has a program running. One that it started before handing over to our command is that command's child. */
+export function isServing(listing: string, atStart: string): boolean {
+  const all = parse(listing);
+  const isOurs = ({ command }: BackgroundProcess): boolean =>
+    [OURS, /^sleep infinity$/].some((kind) => kind.test(command.join(' ')));
+  const handedOverTo = new Set(all.filter((each) => each.parent === '1' && isOurs(each)).map(({ id }) => id));
+  return processesIn(atStart, '').length > 0 || all.some((each) => handedOverTo.has(each.parent) && !isOurs(each));
+}
+
 /** One that cannot be started, such as a server that has rewritten its own command line, stays missing. */
 export async function startAgain(
   container: Container,

@@ -16,7 +16,7 @@ import { inBatches } from '../sandbox/shell.ts';
 import type { Blobs } from '../store/blobs.ts';
 import { NO_FILES } from '../store/checkpoints.ts';
 import type { Journal } from '../store/journal.ts';
-import { BackgroundProcess, LIST_PROCESSES, processesIn, startAgain } from './processes.ts';
+import { BackgroundProcess, isServing, LIST_PROCESSES, processesIn, startAgain } from './processes.ts';
 import { KITS_FOLDER } from './relay/listener.ts';
 
 export const SavedContainer = z.object({
@@ -78,7 +78,7 @@ printf '\\0'; cat processes; printf '\\0'; ${LIST_PROCESSES}`;
     return {
       layers: archive || removed.length > 0 ? [...before.layers, layer] : before.layers,
       processes,
-      serving: processesIn(own, '').length > 0 || Object.keys(container.services ?? {}).length > 0,
+      serving: isServing(running, own) || Object.keys(container.services ?? {}).length > 0,
       unsaved: [...new Set([...before.unsaved, ...beyondReach])],
       missing: before.missing.filter((what) => !processes.some(({ command }) => command.join(' ') === what)),
     };

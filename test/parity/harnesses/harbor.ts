@@ -91,7 +91,7 @@ export const harborCases: ParityCase[] = HARBOR_TASKS.flatMap((task) => {
   const theirs = once((bench: Bench) => writeHarborTasks(bench, task, commands).then(() => runHarbor(bench)));
   return Object.entries({ solution: work.right!, ...work }).map(([name, [command, expected]]) => ({
     name: `harbor/${task.name}/${name}`,
-    short: task.name === 'service' && name !== 'right',
+    short: (task.name === 'service' && name !== 'right') || (task.name === 'entrypoint' && name === 'right'),
     expected,
     theirs: async (bench: Bench) => (await theirs(bench))[name === 'solution' ? 'right' : name]!,
     ours: (bench: Bench) => here(bench, task, name, command),
