@@ -36,3 +36,8 @@ export function cutMiddle(text: string, maxLength: number): string {
   const cut = `\n[${text.length - 2 * half} characters cut]\n`;
   return start.replace(/[\ud800-\udbff]$/, '') + cut + end.replace(/^[\udc00-\udfff]/, '');
 }
+
+/** An action for a narrow row or caption, where the app's own address would push out all that tells it from the next. */
+export function shortAction(description: string): string {
+  return description.replace(/^go to https?:\/\/(localhost|127\.0\.0\.1)(:\d+)?\//, 'go to /');
+}

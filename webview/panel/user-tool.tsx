@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
+import { shortAction } from '../../src/model/wording.ts';
 import type { UserToolView } from '../../src/model/panel-view.ts';
 import { Icon, LinkButton, Notice } from '../shared/controls.tsx';
 import { BrowserActionView } from '../steps/browser.tsx';
@@ -30,7 +31,7 @@ export function UserTool({ userTool: { step, runs, obstacle } }: { userTool: Use
       content: (
         <>
           <span class="row-number">{at + 1}</span>
-          <span class="row-text">{showControls(description)}</span>
+          <span class="row-text">{showControls(shortAction(description))}</span>
           {failure && <Icon name="error" label="failed" class="failed" />}
           {where && <span class="row-note">{showControls(where)}</span>}
         </>

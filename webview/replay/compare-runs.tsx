@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
+import { shortAction } from '../../src/model/wording.ts';
 import type { ActionPair } from '../../src/model/comparison.ts';
 import type { DiffLine } from '../../src/model/diff-lines.ts';
 import { CANCELLED } from '../../src/model/errors.ts';
@@ -82,7 +83,7 @@ export function ComparedRuns({ other, name }: { other: string; name: string }): 
                 >
                   <div class="row-line">
                     <span class="row-index">{at + 1}</span>
-                    <span class="row-title">{showControls((a ?? b)?.description ?? '')}</span>
+                    <span class="row-title">{showControls(shortAction((a ?? b)?.description ?? ''))}</span>
                     <Glyph {...STATUS[status]} />
                   </div>
                 </div>

@@ -44,7 +44,7 @@ export function GradingView({ grading: whole, recorded, onReveal, place }: Gradi
       {isWithheld(grading) && (
         <Callout>
           {onReveal
-            ? 'Showing the tests marks your open attempt at this task as having seen the grader. '
+            ? 'If you show the tests, your further work on this task is marked as having seen the grader. '
             : 'The grader was left out.'}
           {onReveal && <ActionButton primary icon="eye" label="Show the Tests..." onClick={onReveal} />}
         </Callout>

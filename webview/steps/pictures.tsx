@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { showControls } from '../../src/model/ansi.ts';
+import { shortAction } from '../../src/model/wording.ts';
 import type { Box, BrowserAction } from '../../src/model/browser.ts';
 import type { BlobId } from '../../src/model/text.ts';
 import { ActionButton, Glyph } from './parts.tsx';
@@ -112,7 +113,7 @@ export function Filmstrip({ actions, selected, onSelect, first = 1 }: FilmstripP
           <Thumbnail blob={action.screenshot} />
           <span class="film-caption">
             {action.failure && <Glyph name="error" tone="fail" label="Failed" />}
-            {index + first}. {showControls(action.description)}
+            {index + first}. {showControls(shortAction(action.description))}
           </span>
         </div>
       ))}

@@ -12,10 +12,6 @@ import { appPlan, gradingPlan, userToolPlan } from './plans.ts';
 import { reversedBugIn, solutionOf } from './solution.ts';
 import { APP_CONTAINER } from './test-bed.ts';
 
-const ISOLATION_GAPS = [
-  'A failed wait in the test stops the user, so a short report from the user tool can hint at the verdict.',
-];
-
 export function fixTask(info: TaskInfo, issue: Issue, folder?: string): Task {
   const source = { id: info.id, folder };
   const graderFiles = folder ? [join(folder, TEST_FILE), join(dirname(folder), 'conftest.py')] : [];
@@ -23,7 +19,7 @@ export function fixTask(info: TaskInfo, issue: Issue, folder?: string): Task {
     kind: 'fix',
     info,
     issue: { markdown: issue.markdown, mediaFolder: folder },
-    isolationGaps: ISOLATION_GAPS,
+    isolationGaps: [],
     hidden: {
       grader: () =>
         Promise.all(
