@@ -112,6 +112,8 @@ export async function saveAttemptContainer(
 const Stamps = z.array(z.tuple([z.string(), z.string()]));
 const Left = z.object({
   id: z.string(),
+  /** Set while an agent or an editor works in it. If that is killed, the container goes, as its own would have. */
+  isTakenOver: z.boolean().optional(),
   checkpoint: Checkpoint,
   workdir: z.string(),
   warnings: z.array(z.string()),
@@ -145,6 +147,19 @@ export async function leaveAttemptContainer(
   mirror.container.leave?.();
 }
 
+async function readNote(store: Store, attempt: string): Promise<z.infer<typeof Left> | undefined> {
+  return Left.safeParse(parseJson(await readFile(notePath(store, attempt), 'utf8').catch(() => ''))).data;
+}
+
+/** Leaving the container again ends this. */
+export async function markTakenOver(store: Store, attempt: string): Promise<void> {
+  const left = await readNote(store, attempt);
+  if (left)
+    await writeFileAtomically(notePath(store, attempt), JSON.stringify({ ...left, isTakenOver: true }), {
+      sync: false,
+    });
+}
+
 /** The container that an earlier process left for this attempt, if it still runs. */
 export async function adoptAttemptContainer(
   context: TaskContext,
@@ -153,12 +168,14 @@ export async function adoptAttemptContainer(
   files: Checkpoint,
 ): Promise<AttemptContainer | undefined> {
   const { blobs, checkpoints } = context.store;
-  const left = Left.safeParse(
-    parseJson(await readFile(notePath(context.store, journal.id), 'utf8').catch(() => '')),
-  ).data;
+  const left = await readNote(context.store, journal.id);
   const container: Container | undefined = left && (await context.sandbox.adopt?.(left.id));
-  if (left && !container) await rm(notePath(context.store, journal.id), { force: true });
-  if (!left || !container) return undefined;
+  if (!left) return undefined;
+  if (!container || left.isTakenOver) {
+    await container?.remove();
+    await rm(notePath(context.store, journal.id), { force: true });
+    return undefined;
+  }
   const mirror = await Mirror.of(container, left.workdir, checkpoints.objects, left.checkpoint, left.stamps);
   await mirror.send(await checkpoints.objects.diff(left.checkpoint, files));
   const saved = judgesWholeContainer(task) ? (await savedAt(blobs, journal)).state : undefined;

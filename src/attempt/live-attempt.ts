@@ -21,6 +21,7 @@ import {
   adoptAttemptContainer,
   beforeLeaving,
   leaveAttemptContainer,
+  markTakenOver,
   startAttemptContainer,
 } from './attempt-container.ts';
 import { AttemptBrowser } from './attempt-browser.ts';
@@ -59,6 +60,7 @@ export class LiveAttempt {
   private lasting = false;
   private usesUserTool = false;
   private polling = false;
+  private takingOver?: Promise<void>;
 
   private constructor(
     private readonly base: TaskContext,
@@ -224,6 +226,7 @@ export class LiveAttempt {
   /** The attempt container, started if need be, with the working copy's files in it. */
   async shell(work: Work = {}): Promise<Shell> {
     this.starting = work;
+    await this.takeOverContainer();
     const { mirror, workdir } = await this.files.ready();
     return { container: mirror.container, workdir };
   }
@@ -233,6 +236,7 @@ export class LiveAttempt {
     work: Work & { typed?: boolean } = {},
   ): Promise<Shell & { end: (step: Step) => Promise<IndexedStep> }> {
     this.starting = work;
+    await this.takeOverContainer();
     const { box, end } = await this.files.begin(work);
     return { container: box.mirror.container, workdir: box.workdir, end };
   }
@@ -353,6 +357,12 @@ export class LiveAttempt {
       const box = this.files.container?.mirror.container.leave && this.files.release();
       if (box) await leaveAttemptContainer(this.base, this.journal, box, this.checkpoint);
     });
+  }
+
+  /** Otherwise what a killed command had changed would stay in the container, and pass for the work of whoever comes next. */
+  private takeOverContainer(): Promise<void> | undefined {
+    if (this.lasting || !this.files.container?.adopted) return undefined;
+    return (this.takingOver ??= this.recordAll().then(() => markTakenOver(this.base.store, this.id)));
   }
 
   private async replaceContainer(): Promise<void> {

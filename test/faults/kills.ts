@@ -74,6 +74,17 @@ export const killAttempts: Scenario = async (rig) => {
   return `${rig.rounds} kills; ${answered} of ${steps} steps were shown, and none was lost`;
 };
 
+/** The server works in the container that `attempt exec` left, and is killed once its command has changed the files. */
+export const killInLeftContainer: Scenario = async (rig) => {
+  const { attempt } = await rig.must('attempt', 'start', await shellTask(rig));
+  await rig.must('attempt', 'exec', attempt, 'true');
+  const client = await mcpClient(rig, attempt);
+  await client.shell('true');
+  await Promise.all([client.shell(`${stepCommand('step-1')}; sleep 20`), client.killAfter(3000)]);
+  await assertResumes(rig, attempt, []);
+  return "the killed command's changes went with it";
+};
+
 type Command = ReturnType<Rig['start']>;
 
 /** Kills commands at random moments of a stretch of their work. Only a kill that finds its command running counts. */

@@ -3,13 +3,14 @@ import { isRoot } from '../../scripts/rig/system.ts';
 import { engineHost } from '../support/engine.ts';
 import { fullDisk } from './disk.ts';
 import { removeContainers, restartEngine } from './engine.ts';
-import { killAttempts, killImports, killRuns } from './kills.ts';
+import { killAttempts, killImports, killInLeftContainer, killRuns } from './kills.ts';
 import { Rig, type Scenario } from './rig.ts';
 import { sharedStore } from './sharing.ts';
 
 const play = (scenario: Scenario, rounds: number) => () => Rig.play(scenario, { host: engineHost(), seed: 1, rounds });
 
 test('a killed attempt keeps each step that was shown, and resumes', play(killAttempts, 2));
+test("a killed command's changes do not pass for the next one's", play(killInLeftContainer, 1));
 test('a killed import leaves whole attempts, and the next one adds the rest', play(killImports, 1));
 test('a killed run resumes, and repeats nothing', play(killRuns, 1));
 test('a container removed from outside is an error, and the attempt goes on', play(removeContainers, 1));
