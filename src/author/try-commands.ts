@@ -8,6 +8,7 @@ import { serve } from '../grading/open-app.ts';
 import { UNTOUCHED } from '../grading/submission.ts';
 import { codeOf, messageOf, TaskReplayError } from '../model/errors.ts';
 import type { TaskFile } from '../model/task-file.ts';
+import { withOfflineFonts } from './offline-fonts.ts';
 import { portIn } from './repository/starts.ts';
 
 const START_SECONDS = 30;
@@ -15,7 +16,7 @@ const MOST_MEMORY_MB = 8192;
 const NEEDS_COMPILER =
   /gyp ERR! (find Python|stack Error: not found|not ok)|(C compiler|command) ['"]?\S*(cc|g\+\+)['"]? (failed|not found)|need a C compiler|\b(make|gcc|g\+\+|cc): (command )?not found/;
 const SERVICE_FAULT = /^(needs-engine|pull-declined|bad-service|service-ports|bad-compose)$/;
-const COMPILERS = { 'c-compiler': '*', 'cxx-compiler': '*', make: '*', python: '3.12' };
+const COMPILERS = { 'c-compiler': '*', 'cxx-compiler': '*', binutils: '*', make: '*', python: '3.12' };
 
 /** What is wrong with a task, and where to change it: a field of task.json such as "app.start", or else a file. */
 export interface Fault {
@@ -28,20 +29,23 @@ export interface Tried {
   fault?: Fault;
 }
 
-/** The first candidate with no fault, or else the first of all. `next` says what is left to try after a fault. */
+/** The first candidate with no fault, or else the first of all, as far as it could be mended. `next` says what is left to try after a fault. */
 async function firstWorking(
   candidates: TaskFile[],
   faultOf: (file: TaskFile) => Promise<Fault | undefined>,
   next: (failed: TaskFile, fault: Fault, left: TaskFile[]) => TaskFile[],
 ): Promise<Tried> {
   let first: Tried | undefined;
+  let mended: TaskFile | undefined;
   let queue = [...candidates];
   for (let file = queue.shift(); file; file = queue.shift()) {
     const fault = await faultOf(file);
     if (!fault) return { file };
     // A dev container is one way among others, so its fault says least.
-    if (!first || (first.file.environment?.devcontainer && !file.environment?.devcontainer)) first = { file, fault };
+    if (!first || file === mended || (first.file.environment?.devcontainer && !file.environment?.devcontainer))
+      first = { file, fault };
     queue = next(file, fault, queue);
+    mended = first.file === file ? queue.find((each) => !candidates.includes(each)) : undefined;
   }
   return first as Tried;
 }
@@ -89,6 +93,8 @@ export function tryStarts(
     if (field === 'limits.memoryMb' && memoryMb <= MOST_MEMORY_MB)
       return [{ ...failed, limits: { ...limits, memoryMb } }, ...left];
     if (field === 'seed') return [];
+    const offline = field === 'build' && build && withOfflineFonts(build, message);
+    if (offline) return [{ ...failed, build: offline }, ...left];
     if (field === 'build') return left.filter((other) => other.build !== build);
     // An app that ignores PORT mostly says where it listens.
     const port = /did not answer/.test(message) && portIn(message.slice(message.indexOf('\n')));
