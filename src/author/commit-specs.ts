@@ -100,7 +100,7 @@ async function readsLikeSpec({ path, content }: FileEntry, code: Codebase): Prom
     const fixtures = code.paths.has(conftest) && /e2e|playwright/.test(conftest) ? await textOf(code, conftest) : '';
     return PYTHON_TAKES_BROWSER.test(text) || IMPORTS_PLAYWRIGHT.test(text + fixtures);
   }
-  if (!/^[ \t]*(test|it)(\.\w+)*\(\s*['"`]/m.test(text)) return false;
+  if (!/(^|;)[ \t]*(test|it)(\.\w+)*\(\s*['"`]/m.test(text)) return false;
   // Playwright has no globals, so a spec imports its `test`.
   const source =
     /\b(?:import|const)\b[^;'"]{0,500}?\b(?:test|it)\b[^;'"]{0,500}?(?:from|require\()\s*['"]([^'"]+)/.exec(text)?.[1];

@@ -8,12 +8,16 @@ import { workKey } from '../model/outline.ts';
 import type { Checkpoint } from '../model/text.ts';
 import { plural } from '../model/wording.ts';
 import { filesAt } from '../replay/access.ts';
+import { anySignal } from '../model/work.ts';
 import type { Journal } from '../store/journal.ts';
 
 /** Each is kept as it comes, so an explanation that was cancelled goes on from there. */
 const EXPERIMENT_TOPIC = 'experiment';
 const ERRORS_IN_A_ROW = 3;
 const KEPT_TESTS = 5;
+/** Half of a change can loop for ever. It is given up after this many times as long as a pass took, and not at the task's own limit. */
+const PATIENCE = 10;
+const LEAST_PATIENCE_SECONDS = 120;
 
 /** The experiments ended before they had decided. Its message says why. */
 export class Undecided extends Error {}
@@ -22,6 +26,7 @@ export interface ExperimentRules {
   maxGradings: number;
   /** Ignores the gradings that an earlier explanation kept. */
   fresh?: boolean;
+  leastPatienceSeconds?: number;
   onGraded(): void;
 }
 
@@ -30,6 +35,7 @@ export class Experiments {
   readonly log: Experiment[] = [];
   private readonly known = new Map<string, Grading>();
   private graded = 0;
+  private longestPassMs?: number;
 
   constructor(
     private readonly context: TaskContext,
@@ -52,6 +58,8 @@ export class Experiments {
     if (known) return known;
     const grading = (await this.kept(key)) ?? (await this.run(key, checkpoint, what));
     this.known.set(key, grading);
+    if (grading.verdict === 'pass' && grading.durationMs)
+      this.longestPassMs = Math.max(this.longestPassMs ?? 0, grading.durationMs);
     this.log.push({ what, verdict: grading.verdict, reason: grading.reason });
     this.rules.onGraded();
     const errors = this.log.slice(-ERRORS_IN_A_ROW).filter(({ verdict }) => verdict === 'error').length;
@@ -73,15 +81,29 @@ export class Experiments {
       );
     context.progress?.(`Grading ${this.log.length + 1}: ${what}`);
     const options = { evidence: 'none', keepWarm: true } as const;
-    const quiet = { ...context, progress: undefined };
-    const grading = await gradeCheckpoint(quiet, task, await this.submission(checkpoint), options);
-    if (grading.verdict !== 'error') await journal.annotate(EXPERIMENT_TOPIC, key, shortened(grading));
-    return grading;
+    const { leastPatienceSeconds = LEAST_PATIENCE_SECONDS } = rules;
+    const seconds =
+      this.longestPassMs && Math.ceil(Math.max(leastPatienceSeconds, (PATIENCE * this.longestPassMs) / 1000));
+    const overdue = seconds ? AbortSignal.timeout(seconds * 1000) : undefined;
+    const quiet = { ...context, progress: undefined, signal: anySignal(context.signal, overdue) };
+    try {
+      const grading = await gradeCheckpoint(quiet, task, await this.submission(checkpoint), options);
+      if (grading.verdict !== 'error') await journal.annotate(EXPERIMENT_TOPIC, key, shortened(grading));
+      return grading;
+    } catch (error) {
+      if (!overdue?.aborted || context.signal?.aborted) throw error;
+      return {
+        verdict: 'fail',
+        cause: 'time',
+        reason: `It was given up after ${seconds} s, far longer than a pass takes.`,
+        tests: [],
+      };
+    }
   }
 }
 
 /** A grader may have thousands of tests. A few of each outcome tell the search as much. */
-function shortened({ verdict, reason, cause, graderHash, tests }: Grading): Grading {
+function shortened({ verdict, reason, cause, graderHash, durationMs, tests }: Grading): Grading {
   const counts = new Map<string, number>();
   const kept = tests.filter(({ group, status }) => {
     const count = (counts.get(`${group} ${status}`) ?? 0) + 1;
@@ -93,6 +115,7 @@ function shortened({ verdict, reason, cause, graderHash, tests }: Grading): Grad
     reason,
     cause,
     graderHash,
+    durationMs,
     tests: kept.map(({ name, status, group }) => ({ name, status, group })),
   };
 }

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { explain, keptExplanation } from '../../src/explain/explain.ts';
+import { Experiments } from '../../src/explain/experiments.ts';
 import { forkWithRepair } from '../../src/explain/fork.ts';
 import { linkedTask } from '../../src/explain/prepare.ts';
 import { snapshotOf } from '../../src/grading/snapshot.ts';
@@ -160,4 +162,20 @@ test('a line belongs to the step that wrote it, through formatting, a stash and 
   expect(await steps(4, 'a.js')).toEqual([null, 0, 1]);
   expect(await steps(5, 'b.js')).toEqual([null, 0, 1]);
   expect(await steps(5, 'a.js')).toEqual([]);
+});
+
+test('a variation that never ends is given up as a failure, once a pass has shown how long a grading takes', async () => {
+  const { context, task, attempt } = await setUp();
+  const journal = await attempt([page('Hello'), page('Forever')]);
+  const plan = async (given, submission) => {
+    await sleep(Buffer.from(submission.changes.write[0].content).includes('Forever') ? 600_000 : 5, null, {
+      signal: given.signal,
+    });
+    return task.grader.plan(given, submission);
+  };
+  const rules = { maxGradings: 5, leastPatienceSeconds: 1, onGraded() {} };
+  const experiments = new Experiments(context, { ...task, grader: { type: 'tests', plan } }, journal, rules);
+  const [right, endless] = journal.outlines.map(({ checkpoint }) => checkpoint!);
+  expect(await experiments.grade(right!, 'Right')).toMatchObject({ verdict: 'pass' });
+  expect(await experiments.grade(endless!, 'Endless')).toMatchObject({ verdict: 'fail', cause: 'time' });
 });
