@@ -6,6 +6,28 @@ import { withoutSecrets } from '../validate/grader-secrets.ts';
 import type { Texts } from './names.ts';
 
 const TEXT_CHARACTERS = 1500;
+const SHORT_VALUE = 80;
+
+/** Short values are given whole, and long ones by the lines that differ, unless those only moved. */
+function sidesOf(diff: string[]): Pick<Assertion, 'expected' | 'received'> {
+  const sides = (marks: string[]): string[] =>
+    marks.map((mark) =>
+      diff
+        .filter((line) => mark.includes(line.charAt(0)))
+        .map((line) =>
+          line
+            .slice(1)
+            .trim()
+            .replace(/^(Array|Object) /, ''),
+        )
+        .join(' ')
+        .replace(/([[{]) |,? ([\]}])|,$/g, '$1$2'),
+    );
+  const [whole, changed] = [sides(['- ', '+ ']), sides(['-', '+'])];
+  const isShort = whole.every((side) => side.length <= SHORT_VALUE);
+  const [expected, received] = isShort || changed[0] === changed[1] || changed.includes('') ? whole : changed;
+  return { expected, received };
+}
 
 /** As Playwright, Jest, Vitest, pytest and unittest print them. */
 export function valuesIn(failure: string): Pick<Assertion, 'expected' | 'received'> {
@@ -14,14 +36,8 @@ export function valuesIn(failure: string): Pick<Assertion, 'expected' | 'receive
   const expected = labelled('Expected') ?? /expected to (?:have|contain) \w+ (['"].*['"])/.exec(failure)?.[1];
   const received = labelled('Received|Actual') ?? /Error: (element\(s\) not found)/.exec(failure)?.[1];
   if (expected) return { expected, received };
-  if (/^\s*- Expected/m.test(failure)) {
-    const side = (mark: string): string | undefined =>
-      Array.from(
-        failure.matchAll(new RegExp(`^[${mark}] +(?!Expected|Received)(.+?),?$`, 'gm')),
-        (match) => match[1],
-      ).join(', ') || undefined;
-    return { expected: side('-'), received: side('+') };
-  }
+  const diff = /^\s*\+ Received.*\n\s*?\n((?:[-+ ] .*(?:\n|$))+)/m.exec(failure)?.[1]?.trimEnd().split('\n');
+  if (diff) return sidesOf(diff);
   // A traceback's source line has `assert` too, but names in place of values.
   const compared = /^(?:E\s+(?:AssertionError: )?assert (.+?) == (.+)|(?:E\s+)?AssertionError: (.+?) != (.+))$/m.exec(
     failure,
@@ -40,6 +56,9 @@ export function assertionOf({ tests, cause }: Grading, log: string, grader: Text
     : (failureIn(lines, new TestName(test.name)) ?? (failed.length === tests.length ? assertionIn(lines) : undefined));
   const { text } = withoutSecrets({ text: said }, grader);
   const values = valuesIn(text ?? '');
-  const shown = text && cutMiddle(text.replace(/\n+Call log:[^]*/, '').trim(), TEXT_CHARACTERS);
+  // An action's time-out names its target only in the call log.
+  const target = /^TimeoutError[^]*?\n\s*- (waiting for .*)/.exec(text ?? '')?.[1];
+  const brief = text?.replace(/\n+Call log:[^]*/, '').trim();
+  const shown = brief && cutMiddle(target ? brief.replace(/\.?$/m, () => `, ${target}`) : brief, TEXT_CHARACTERS);
   return { test: test.name, location: test.location, text: shown, ...values, others: failed.length - 1 };
 }

@@ -73,9 +73,9 @@ export function isLikelyToMatter({ path, before, after, whole }: Edit): boolean 
 }
 
 /** In one paragraph of the attempt's file, and at most a few lines apart. */
-export function areNear(a: Edit, b: Edit, own: Files): boolean {
+export function areNear(a: Edit, b: Edit, own: Files, lines = NEAR_LINES): boolean {
   const [from, to] = [Math.min(a.own[1], b.own[1]), Math.max(a.own[0], b.own[0])];
-  if (a.path !== b.path || to - from > NEAR_LINES) return false;
+  if (a.path !== b.path || to - from > lines) return false;
   return linesOf(own.get(a.path))
     .slice(from, Math.max(from, to))
     .every((line) => line.trim());

@@ -4,6 +4,7 @@ import type { Grading } from '../model/grading.ts';
 import { areNear, editsBetween, isLikelyToMatter, withEdits, type Edit, type Files } from './edits.ts';
 import { renamings, unfairNames, type Texts, type UnfairName } from './names.ts';
 import { shrink } from './shrink.ts';
+import { parses } from './syntax.ts';
 
 export interface Failure {
   base: Files;
@@ -107,7 +108,9 @@ class Search {
     const names = holds ? await unfairNames(repair.edits, failure.own, failure.texts) : [];
     const renamed = holds ? await this.rename(names, repair.edits) : undefined;
     if (renamed) return renamed;
-    const breaking = runs(grading) ? undefined : await this.whatBreaksIt(repair?.edits);
+    const breaking = runs(grading)
+      ? await this.whatBreaksSyntax(holds ? repair : undefined)
+      : await this.whatBreaksIt(repair?.edits);
     if (breaking) return this.finding('does-not-run', breaking, holds ? repair : undefined);
     if (!holds) return { ...this.finding('unknown', []), referenceFails };
     return { ...(await this.classify(repair)), unstated: names.map(({ name }) => name) };
@@ -157,6 +160,17 @@ class Search {
     return this.smallest(this.written, async (edits) => runs(await this.grade(edits)));
   }
 
+  /** Only a script that the repair mends counts, so the grader is known to need it. */
+  private async whatBreaksSyntax(repair: Finding['repair']): Promise<Edit[] | undefined> {
+    const { base, own } = this.failure;
+    const broken = repair?.edits.find(
+      ({ path }) => parses(own, path) === false && parses(repair.files, path) && parses(base, path) !== false,
+    );
+    if (!broken) return undefined;
+    const written = this.written.filter(({ path }) => path === broken.path);
+    return shrink(written, async (edits) => parses(withEdits(own, edits), broken.path) !== false);
+  }
+
   private async rename(names: UnfairName[], repair: Edit[]): Promise<Finding | undefined> {
     const { own, texts } = this.failure;
     for (const { name, files } of (await renamings(names, own, repair, this.likely, texts)).slice(0, MOST_RENAMINGS)) {
@@ -186,7 +200,7 @@ class Search {
     const fixesSome = grading.tests.some(({ group, status }) => group === 'fail-to-pass' && status === 'passed');
     if (rest.length > 0 && (sharesLines || fixesSome || !passes(await this.grade(without))))
       return this.finding('incomplete', undone, repair);
-    const near = rest.filter(isNearPutIn);
+    const near = rest.filter((edit) => putIn.some((other) => areNear(edit, other, own, 0)));
     return near.length > 0
       ? this.finding('wrong-logic', near, repair)
       : this.finding('wrong-place', undone.length > 0 ? undone : rest, repair);

@@ -93,6 +93,25 @@ function renamed(own: Files, written: Edit[], from: string, to: string): Files {
   return withEdits(own, edits);
 }
 
+/** Where the solution puts the name in an attribute of its own tag, the attempt's tags of that kind get the attribute. */
+function withAttribute(own: Files, repair: Edit[], { text, name }: UnfairName): Renaming[] {
+  return repair.flatMap((edit) => {
+    const attributes = edit.after
+      .join('')
+      .matchAll(/<(\w[\w.-]*)(?=[^<>]{0,500}?\s((?:data-[\w-]+|aria-label)=(["'])([^"'<>]+)\3))/g);
+    const [, tag = '', attribute] = [...attributes].find((match) => match[4] === text) ?? [];
+    const opening = new RegExp(`<${tag.replaceAll('.', '\\.')}(?=[\\s>/])`);
+    return edit.before.flatMap((line, at) => {
+      if (!attribute || !opening.test(line)) return [];
+      const after = edit.before.with(
+        at,
+        line.replace(opening, (start) => `${start} ${attribute}`),
+      );
+      return { name, files: withEdits(own, [{ ...edit, after }]) };
+    });
+  });
+}
+
 /**
  * The likeliest first. If one passes, the attempt failed only on that name. `repair` are the edits that make it pass, and
  * `written` those that would take its own work out.
@@ -125,6 +144,7 @@ export async function renamings(
   }
   return [
     ...(swapped ? [{ name: swapped.name, files: withEdits(own, swaps) }] : []),
+    ...names.flatMap((name) => withAttribute(own, byLine(repair), name)),
     ...pairs
       .sort((a, b) => likeness(b.from, b.to.text) - likeness(a.from, a.to.text))
       .map(({ from, to }) => ({ name: to.name, files: renamed(own, byLine(written), from, to.text) })),

@@ -141,6 +141,7 @@ describe('the cause', () => {
       ['tax.js:1'],
       ['label.js:1', 'tax.js:1'],
     ],
+    ['does-not-run', { ...solution, 'total.js': 'total = {few\n' }, ['total.js:1'], ['total.js:1']],
     ['no-change', { 'tax.js': '// Right?\ntax = 1\n', 'docs/a.md': 'Done\n' }, [], ['total.js:1', 'label.js:1']],
   ])('is %s for %j', async (cause, own, culprits, edits) => {
     const found = await explain(own);
@@ -207,6 +208,13 @@ describe('the cause', () => {
       /mpty\)[^]*No rows match/,
     ],
     ['a test id', '<b data-testid="row-count">{empty}</b>\n', '<b>{isEmpty}</b>\n', 'row-count', /"row-count".*mpty/],
+    [
+      'an attribute',
+      '<b data-testid="row-count" title={empty} />\n',
+      '<b id="rows">{isEmpty}</b>\n',
+      'row-count',
+      /testid="row-count".*mpty/,
+    ],
     ['a name', 'export const countRows = empty\n', 'export const rowTotal = isEmpty\n', 'countRows', /countRows.*mpty/],
   ])(
     'is an unfair test where only %s is missing that the issue never gives',
@@ -233,7 +241,13 @@ describe('the cause', () => {
 it.each([
   ['Locator: x\nExpected substring: "$44.95"\nReceived string:    "Total$814.45"\n', '"$44.95"', '"Total$814.45"'],
   ['Expected: visible\nTimeout: 5000ms\nError: element(s) not found\n', 'visible', 'element(s) not found'],
-  ['- Expected  - 1\n+ Received  + 1\n\n  Array [\n-   "Dinner",\n+   "Recipes",\n  ]', '"Dinner"', '"Recipes"'],
+  ['- Expected  - 1\n+ Received  + 1\n\n  Array [\n-   "Dinner",\n+   "Recipes",\n  ]', '["Dinner"]', '["Recipes"]'],
+  [
+    '- Expected  - 1\n+ Received  + 1\n\n  Array [\n-   "b",\n    "C",\n+   "b",\n  ]\n\nCall log:\n  - x',
+    '["b", "C"]',
+    '["C", "b"]',
+  ],
+  ['- Expected  - 3\n+ Received  + 1\n\n- Array [\n-   "Bern",\n- ]\n+ Array []', '["Bern"]', '[]'],
   ["E   AssertionError: Locator expected to have text '3 items'\nE   Actual value: 3 item", "'3 items'", '3 item'],
   ['>   assert add(1, 2) == 3\nE   assert -1 == 3', '3', '-1'],
   ['assert add(1, 2) == 3\nAssertionError', undefined, undefined],
