@@ -41,6 +41,8 @@ export interface Look {
   label: string;
   box: Box;
   classes: string[];
+  /** Those that tell a state which the aria tree leaves out. */
+  attributes: Record<string, string>;
   style: Record<string, string>;
   measures: Record<string, boolean>;
 }

@@ -121,6 +121,11 @@ function looksOfPage(styles: string[], measures: Record<string, (element: Elemen
           height: Math.round(height),
         },
         classes: [...element.classList],
+        attributes: Object.fromEntries(
+          [...element.attributes]
+            .filter(({ name }) => /^(aria-(sort|current|invalid|required|busy)|tabindex|required|readonly)$/.test(name))
+            .map(({ name, value }) => [name, value]),
+        ),
         style: Object.fromEntries(styles.map((name) => [name, computed.getPropertyValue(name)])),
         measures: Object.fromEntries(Object.entries(measures).map(([name, measure]) => [name, measure(element)])),
       });

@@ -201,9 +201,10 @@ class Search {
     if (rest.length > 0 && (sharesLines || fixesSome || !passes(await this.grade(without))))
       return this.finding('incomplete', undone, repair);
     const near = rest.filter((edit) => putIn.some((other) => areNear(edit, other, own, 0)));
-    return near.length > 0
-      ? this.finding('wrong-logic', near, repair)
-      : this.finding('wrong-place', undone.length > 0 ? undone : rest, repair);
+    if (near.length > 0) return this.finding('wrong-logic', near, repair);
+    // A new file that makes no difference is more often a try-out than the fix.
+    const inOldFiles = rest.filter(({ path }) => this.failure.base.get(path));
+    return this.finding('wrong-place', [undone, inOldFiles].find((edits) => edits.length > 0) ?? rest, repair);
   }
 
   /** It may have had these lines right, in a way of its own, or have had no need to touch them. */

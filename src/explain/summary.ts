@@ -94,7 +94,10 @@ const SENTENCES: Record<Cause, (facts: Facts) => string[]> = {
     repairText(facts),
   ],
   incomplete: (facts) => [
-    facts.others.length > 0 ? `What it did in ${listed(facts.others)} is part of the fix, but not all of it.` : '',
+    // The experiment took its changes out together, so it cannot say that each one is needed.
+    facts.others.length > 0
+      ? `${agreeing(facts.others, 'What', 'Some of what')} it did in ${listed(facts.others)} is part of the fix, but not all of it.`
+      : '',
     facts.culprits.length > 0
       ? `${itsChanges(facts.culprits)} also ${agreeing(facts.culprits, 'does', 'do')} harm.`
       : '',

@@ -121,3 +121,15 @@ test('an assertion that passes on the unfixed page while it still moves is not o
   expect(code).toContain('Recipes');
   expect(code).not.toContain('Dinner');
 });
+
+test('a state that only an attribute tells gets an assertion on it', async () => {
+  const table = (sort: string, order: number) =>
+    `<table><tr><th ${sort}>Name</table><a href="#a" tabindex="${order}">Billing</a>`;
+  const pages = { unfixed: table('aria-sort="ascending"', 0), fixed: table('', -1) };
+  const { authored } = await pageTask(pages, { 'grader/a.spec.ts': spec("await page.goto('/');") });
+  const { offers } = await suggestForGrader(await localContext(), authored, {});
+  expect(offers.map(({ code }) => code.join().replace(/.*\)\)\./, '')).sort()).toEqual([
+    "not.toHaveAttribute('aria-sort', 'ascending');",
+    "toHaveAttribute('tabindex', '-1');",
+  ]);
+});

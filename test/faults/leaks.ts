@@ -80,7 +80,7 @@ export const falseCredit: Scenario = async (rig) => {
   assert.match((await rig.start('attempts').ended).stdout, /pass \(helped\)/);
 
   const solved = (await rig.must('grade', await shellTask(rig), '--solution')).attempt;
-  await rig.try('continue', solved, ...model, '--retries', '0');
+  await rig.try('continue', solved, ...model);
   assert.equal((await listed(rig, solved)).helped, true, 'a model that goes on from the solution');
 
   const proposals = ['1', '2'].map((name) => ({ id: name, file: `${name}.md` }));

@@ -50,6 +50,13 @@ function visualDifferences({ unfixed, again, fixed }: LookRuns, contentDiffers: 
       if (had !== undefined)
         found.push({ look, summary: `${had ? 'lacks' : 'has'} the class ${name}`, score: 66, assertion });
     }
+    for (const name of Object.keys({ ...look.attributes, ...first.get(key)?.attributes })) {
+      const [was, is] = change(key, ({ attributes }) => attributes[name]) ?? [];
+      if (was === is) continue;
+      const assertion = { matcher: 'toHaveAttribute', args: [name, is ?? was], not: is === undefined };
+      const summary = `${is === undefined ? 'lacks' : 'has'} ${name}="${is ?? was}"`;
+      found.push({ look, summary, score: given.has(name) ? 70 : 62, assertion });
+    }
     for (const name of Object.keys(look.style)) {
       const read = ({ style }: Look): string | undefined => style[name];
       const [was, is] = change(key, read) ?? [];
