@@ -4,6 +4,7 @@ import type { Task } from '../grading/task.ts';
 import type { AttemptHeader } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../model/task.ts';
+import type { Journal } from '../store/journal.ts';
 
 /** What every attempt records of its task and its sandbox. */
 export async function headerFor(
@@ -27,4 +28,11 @@ export async function headerFor(
 export async function taskOf({ id, task }: AttemptHeader): Promise<Task> {
   if (task) return loadTask(task);
   throw badInput('no-task', `Attempt ${id} is linked to no task. Link it with "task-replay link", or Link to Task.`);
+}
+
+/** A sandbox learns what it cannot enforce only once it has started a container. */
+export async function noteGaps({ sandbox }: TaskContext, journal: Journal): Promise<void> {
+  const known = journal.header.isolationGaps ?? [];
+  const found = sandbox.isolationGaps?.filter((gap) => !known.includes(gap)) ?? [];
+  if (found.length) await journal.update({ isolationGaps: [...known, ...found] });
 }

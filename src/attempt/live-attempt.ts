@@ -159,7 +159,7 @@ export class LiveAttempt {
   }
 
   async append(step: Step): Promise<IndexedStep> {
-    await this.noteGaps();
+    await noteGaps(this.base, this.journal);
     if (step.actor === 'person') await markEarlierLook(this.journal);
     const appended = await this.journal.append(step);
     for (const listener of this.listeners) listener(appended);
@@ -374,13 +374,6 @@ export class LiveAttempt {
   /** Waiting containers go after some idle minutes, and an edit is the sign that they are wanted again. */
   private expectUserTool(): void {
     if (this.usesUserTool && !this.closing.signal.aborted) warmUserTool(this.context(), this.task).catch(() => {});
-  }
-
-  /** A sandbox learns what it cannot enforce only once it has started a container. */
-  private async noteGaps(): Promise<void> {
-    const known = this.journal.header.isolationGaps ?? [];
-    const found = this.base.sandbox.isolationGaps?.filter((gap) => !known.includes(gap)) ?? [];
-    if (found.length) await this.journal.update({ isolationGaps: [...known, ...found] });
   }
 
   private async shutDown(last: () => Promise<void>): Promise<void> {

@@ -1,3 +1,4 @@
+// Ours, and not the parser of author/python-tests.ts: that one needs a whole program, and cannot stop at the end of a literal in a log line.
 import { badInput } from '../model/errors.ts';
 
 export const PYTHON_NESTING_LIMIT = 200;

@@ -23,6 +23,8 @@ import { isApart, whyApart, isScored, type Report, type ReportEntry, type Total 
 import { longDuration, money } from './run-wording.ts';
 import { plural } from './wording.ts';
 
+const DOLLAR_COLUMNS = [...SCORE_COLUMNS.slice(3), 'Lost'];
+
 /** Everything that a report shows. What has no rows is left out. */
 export function tablesOf(report: Report): Table[] {
   const { entries } = report;
@@ -45,7 +47,17 @@ export function tablesOf(report: Report): Table[] {
     rejectedTable(entries, named),
     gridTable(report),
     conditionsTable(entries),
-  ].filter(({ rows }) => rows.length > 0);
+  ]
+    .filter(({ rows }) => rows.length > 0)
+    .map(withoutUnknownDollars);
+}
+
+/** Most benchmarks have no prices. */
+function withoutUnknownDollars(table: Table): Table {
+  const { columns, rows } = table;
+  const isShown = (_: unknown, at: number): boolean =>
+    !DOLLAR_COLUMNS.includes(columns[at] ?? '') || rows.some((row) => row[at]?.text !== UNKNOWN);
+  return { ...table, columns: columns.filter(isShown), rows: rows.map((row) => row.filter(isShown)) };
 }
 
 /** Each note once, with its entry's name unless it holds for them all. */
@@ -87,7 +99,7 @@ function scoreTable(entries: ReportEntry[]): Table {
   const how = methods.size > 0 ? ` Intervals are over tasks: ${[...methods].join(' or ')}.` : '';
   return {
     title: 'Score',
-    caption: `Dollars are averaged over attempts. An error is left out, not failed.${how}${tampering}`,
+    caption: `${entries.some(({ earned }) => earned !== null) ? 'Dollars are averaged over attempts. ' : ''}An error is left out, not failed.${how}${tampering}`,
     columns: ['Entry', ...SCORE_COLUMNS],
     rows,
   };
@@ -249,8 +261,10 @@ export function headlinesOf(entry: ReportEntry): { name: string; detail: string;
   const [, rate, interval, earned, possible] = scoreCells(entry, behind(entry));
   const earnRate = entry.earnRate === null ? '' : `: ${percent(entry.earnRate)}`;
   const range = entry.earnRateInterval ? ` (${intervalText(entry.earnRateInterval)})` : '';
+  const passRate = { name: 'pass@1', cell: rate!, detail: `${interval?.text}, over ${plural(entry.tasks, 'task')}` };
+  if (entry.earned === null && entry.possible === null) return [passRate];
   return [
-    { name: 'pass@1', cell: rate!, detail: `${interval?.text}, over ${plural(entry.tasks, 'task')}` },
+    passRate,
     {
       name: 'Earned',
       cell: earned!,

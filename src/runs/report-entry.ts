@@ -107,7 +107,7 @@ function notesOf(
       `pass@${k} and above are not known: there are fewer than ${plural(k, 'attempt')} with a result at ${some(({ results }) => results.length < k)}.`,
     unpriced &&
       (possible === null
-        ? `The dollars possible are not known, for want of a price for ${unpriced}. Name the tasks, with --tasks or in the Tasks view.`
+        ? `There is no price for ${tallies.every(({ price }) => price === undefined) ? 'any of the tasks' : unpriced}. For imported results, prices come from --tasks or the Tasks view.`
         : `Dollars leave out what has no price: ${unpriced}.`),
     repriced && `The task's price is used where a pass recorded other earnings: ${repriced}.`,
     usage.inputTokens &&

@@ -119,6 +119,11 @@ describe("SWE-Lancer's results.csv", () => {
       /fewer than 2 attempts.* t2.*\n.*price for t2.*\n.*API cost is not known/,
     );
     expect((await reportOn(csvOf('1', '1').replace('200.0', 'n/a'))).earned).toBeNull();
+    const free = await renderReport(
+      await reportOn(csvOf('1').replace('200.0', 'n/a').replace('100.0', 'n/a')),
+      'markdown',
+    );
+    expect([/pass@1/.test(free), /Earn|Possible/.test(free)]).toEqual([true, false]);
     const empty = await reportOn(HEADER);
     expect(empty).toMatchObject({ tasks: 0, passAt: { 1: null }, interval: null, earned: null, possible: null });
     expect(await renderReport(empty, 'markdown')).toMatch(/no score[^]*\| 0 \| not known/);

@@ -14,6 +14,7 @@ import { ExecutedMark } from '../steps/executed.tsx';
 import { DiffLines, PatchView } from '../steps/diff.tsx';
 import { languageOfFile } from '../steps/highlight.ts';
 import { Fold, Glyph } from '../steps/parts.tsx';
+import { ProseText } from '../steps/prose.tsx';
 import { bridge } from './editor.ts';
 
 function StepLink({ step }: { step: number }): JSX.Element {
@@ -102,7 +103,8 @@ export function Evidence({ explanation }: { explanation: Explanation }): JSX.Ele
       {reasoning && (
         <Fold title="What it was thinking">
           <blockquote>
-            {showControls(reasoning.text)} (<StepLink step={reasoning.step} />)
+            <ProseText text={reasoning.text} />
+            <StepLink step={reasoning.step} />
           </blockquote>
         </Fold>
       )}

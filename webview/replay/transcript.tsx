@@ -5,10 +5,11 @@ import { changesFiles, type StepOutline } from '../../src/model/outline.ts';
 import { rowTitle } from '../../src/model/replay-wording.ts';
 import type { Overview } from '../../src/model/replay.ts';
 import type { Text } from '../../src/model/text.ts';
-import { fencedParts, type Turn } from '../../src/model/transcript.ts';
-import { Code, coloured } from '../steps/code.tsx';
+import { type Turn } from '../../src/model/transcript.ts';
+import { coloured } from '../steps/code.tsx';
 import { tokensOf } from '../steps/highlight.ts';
 import { ActionButton, Callout, Glyph, Waiting } from '../steps/parts.tsx';
+import { ProseText } from '../steps/prose.tsx';
 import { useLoaded } from '../steps/source.ts';
 import { LongText } from '../steps/text.tsx';
 import { useSeen } from '../steps/use-seen.ts';
@@ -143,35 +144,11 @@ function TurnView({
   );
 }
 
-/** Markdown stays as it was written, since prompts are full of tags. Only its code and bold words are set apart. */
 function Prose({ text, isClipped }: { text: Text; isClipped?: boolean }): JSX.Element {
   const [isWhole, setWhole] = useState(false);
   const isLong = isClipped && (typeof text !== 'string' || text.length > LONG_PROMPT_CHARACTERS);
   const parts = useMemo(
-    () =>
-      typeof text !== 'string' ? (
-        <LongText text={text} prose />
-      ) : (
-        fencedParts(withoutColours(text)).map((part) =>
-          part.language === undefined ? (
-            <pre class="step-text prose">
-              {showControls(part.text)
-                .split(/(`[^`\n]+`|(?<!\S)\*\*\w[^*\n]*\*\*)/)
-                .map((piece, at) =>
-                  at % 2 === 0 ? (
-                    piece
-                  ) : piece.startsWith('`') ? (
-                    <code>{piece.slice(1, -1)}</code>
-                  ) : (
-                    <strong>{piece.slice(2, -2)}</strong>
-                  ),
-                )}
-            </pre>
-          ) : (
-            <Code {...part} />
-          ),
-        )
-      ),
+    () => (typeof text === 'string' ? <ProseText text={text} /> : <LongText text={text} prose />),
     [text],
   );
   return (

@@ -23,7 +23,11 @@ export function IssueView({ issue, onDownload }: { issue: Issue; onDownload: () 
           <LinkButton onClick={onDownload}>Try again…</LinkButton>
         </Notice>
       )}
-      <Markdown text={markdown} media={media} />
+      {markdown.trim() ? (
+        <Markdown text={markdown} media={media} />
+      ) : (
+        <p class="muted">The issue has only its title.</p>
+      )}
     </div>
   );
 }

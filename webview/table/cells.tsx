@@ -19,6 +19,8 @@ const TITLES: Record<Column, string> = {
   started: 'Started',
 };
 const LARGEST_FIRST: Column[] = ['steps', 'cost', 'started'];
+/** SWE-bench's ids start with the repository's owner, which would leave no room for the number. */
+const withoutOwner = (task: string): string => task.replace(/^[\w.-]+__(?=[\w.-]+-\d+$)/, '');
 const SUSPECT = 'Every attempt fails this task in the same way, so it may be broken';
 const when = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
 
@@ -72,7 +74,7 @@ export function RowCells({ row, isSuspect }: { row: AttemptRow; isSuspect: boole
     <>
       <div role="gridcell" class="cell-task" title={[...new Set([task, title, row.id])].join('\n')}>
         {isSuspect && <Glyph name="warning" tone="flaky" label={SUSPECT} />}
-        {showControls(task)} {title !== task && <span class="muted">{showControls(title)}</span>}
+        {showControls(withoutOwner(task))} {title !== task && <span class="muted">{showControls(title)}</span>}
       </div>
       <div role="gridcell" class="cell-model" title={model}>
         {showControls(model.replace(/^.*\//, ''))}
