@@ -31,7 +31,7 @@ import { createAttempt, forkAttempt, markEarlierLook, markLook } from './create.
 import { workingCopyKeptNotice } from './file-notices.ts';
 import { gradeCheckpoint, type GradingRules } from '../grading/grade.ts';
 import { knownProposal } from './grade-patch.ts';
-import { headerFor, taskOf } from './header.ts';
+import { headerFor, noteGaps, taskOf } from './header.ts';
 import { submissionOf, trySubmission, warmUserTool } from '../grading/user-tool.ts';
 import { assertMayChoose } from './one-pick.ts';
 import { lastUserToolRuns } from './whole-state.ts';

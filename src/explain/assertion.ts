@@ -38,6 +38,9 @@ export function valuesIn(failure: string): Pick<Assertion, 'expected' | 'receive
   if (expected) return { expected, received };
   const diff = /^\s*\+ Received.*\n\s*?\n((?:[-+ ] .*(?:\n|$))+)/m.exec(failure)?.[1]?.trimEnd().split('\n');
   if (diff) return sidesOf(diff);
+  // pytest cuts long lists short, and then names the first items that differ.
+  const [, item, wanted] = /At index \d+ diff: (.+?) != (.+?)(?= Use -v| Full diff|$)/m.exec(failure) ?? [];
+  if (wanted) return { expected: wanted, received: item };
   // A traceback's source line has `assert` too, but names in place of values.
   const compared = /^(?:E\s+(?:AssertionError: )?assert (.+?) == (.+)|(?:E\s+)?AssertionError: (.+?) != (.+))$/m.exec(
     failure,

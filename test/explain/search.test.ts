@@ -249,6 +249,11 @@ it.each([
   ],
   ['- Expected  - 3\n+ Received  + 1\n\n- Array [\n-   "Bern",\n- ]\n+ Array []', '["Bern"]', '[]'],
   ["E   AssertionError: Locator expected to have text '3 items'\nE   Actual value: 3 item", "'3 items'", '3 item'],
+  [
+    "AssertionError: assert ['', ...] == ['', ...] At index 9 diff: 'E()' != 'E(a)' Use -v to get more diff",
+    "'E(a)'",
+    "'E()'",
+  ],
   ['>   assert add(1, 2) == 3\nE   assert -1 == 3', '3', '-1'],
   ['assert add(1, 2) == 3\nAssertionError', undefined, undefined],
 ])('reads expected and received from %j', (failure, expected, received) => {
