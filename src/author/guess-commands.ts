@@ -13,7 +13,6 @@ import {
   isReadyToServe,
   scriptStarts,
   staticServer,
-  withPackagePrograms,
   type App,
 } from './repository/starts.ts';
 import { servicesIn } from './repository/services.ts';
@@ -125,7 +124,10 @@ function appsOf(code: Codebase, reading: Reading): App[] {
   const isFrontEnd = ({ start }: App): boolean => buildsItself(start, scripts) || / preview\b(?!:)/.test(start);
   const [fromConfig, lastStarted] = [appOfWebServers(playwright), job?.starts.at(-1)];
   const fromJob = !fromConfig && lastStarted ? [at(lastStarted)] : [];
-  const fromScripts = scriptStarts(scripts, manager).map((start) => at(inFolder(folder, start)));
+  // Beside Playwright's own server, what the workflow starts is another one, which any way of serving needs.
+  const fromScripts = scriptStarts(scripts, manager).map((start) =>
+    withStarts(at(inFolder(folder, start)), fromConfig && job),
+  );
   const fronts = [
     ...(fromConfig ? [withStarts(fromConfig, job)] : []),
     // A workflow often runs a back end that another job built.
@@ -165,7 +167,7 @@ function otherPort(app: App, job: TestJob | undefined): number | undefined {
 function withStarts(app: App, job: TestJob | undefined): App {
   const starts = (job?.starts ?? []).filter((command) => command !== app.start);
   const port = starts.length === 1 && !app.before ? otherPort(app, job) : undefined;
-  const before = starts.map((command) => ({ start: withPackagePrograms(command), port }));
+  const before = starts.map((command) => ({ start: command, port }));
   return before.length > 0 ? { ...app, before: [...before, ...(app.before ?? [])] } : app;
 }
 

@@ -165,3 +165,15 @@ test('a configuration is read without being run, and any JSON in it comes back a
   });
   fc.assert(property, { seed: 16, numRuns: 200 });
 });
+
+test("a server that the test script starts finds its package's programs, however the app is served", async () => {
+  const scripts = { dev: 'next dev', start: 'next start', e2e: 'pm2 start mock.js && playwright test' };
+  const files = {
+    'web/package.json': { scripts, dependencies },
+    'web/playwright.config.ts': "export default { webServer: { command: 'npm run dev', port: 3000 } }",
+    'web/a.spec.ts': '',
+  };
+  const { servings } = await guess(files, 'jobs: { e2e: { steps: [{ working-directory: web, run: npm run e2e }] } }');
+  const mock = '(cd web && export PATH="$PWD/node_modules/.bin:$PATH" && pm2 start mock.js)';
+  expect(servings.map(({ app }) => app.before?.[0]?.start)).toEqual([mock, mock, mock]);
+});

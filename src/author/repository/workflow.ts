@@ -4,6 +4,7 @@ import yaml from 'yaml';
 import * as z from 'zod';
 import type { Codebase } from '../commit-specs.ts';
 import { inFolder, readManifest, textIn, upFrom } from './codebase.ts';
+import { withPackagePrograms } from './starts.ts';
 
 const Values = z.record(z.string(), z.unknown()).catch({});
 const Defaults = z
@@ -153,7 +154,9 @@ async function jobOf(code: Codebase, job: z.infer<typeof Job>, before: Command[]
     steps: tests.text.startsWith('docker') ? [] : steps,
     env: literals({ ...job.env, ...tests.step.env }),
     versions: Object.fromEntries(versions),
-    starts: plain.filter(({ inBackground }) => inBackground).map(({ text, folder }) => inFolder(folder, text)),
+    starts: plain
+      .filter(({ inBackground }) => inBackground)
+      .map(({ text, folder }) => inFolder(folder, withPackagePrograms(text))),
     ports: [...new Set([...said.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)))],
     services: job.services,
     usesCompose: job.steps.some(({ run }) => /docker[ -]compose|docker:up/.test(run)),
