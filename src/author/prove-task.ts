@@ -17,6 +17,8 @@ import { saveTaskFile } from './task-folder.ts';
 import { startFault, type Fault, type Tried } from './try-commands.ts';
 
 const LOG_SHOWN = 4000;
+const LEAST_TEST_SECONDS = 60;
+const TEST_TIME_MARGIN = 6;
 const passed = ({ status }: TestResult): boolean => status === 'passed';
 
 /** Set where the specs serve the app from their own process. That would be the grader's copy of it, and never an attempt's. */
@@ -59,6 +61,15 @@ async function gradeUnfixed(context: TaskContext, folder: string): Promise<Gradi
   return runOnce(context, (await resolveTask(folder)) as FixTask, UNTOUCHED);
 }
 
+/** The guessed time is generous, and a test that waits in vain uses all of it, in every grading of a wrong fix. */
+export function withMeasuredTestTime(file: TaskFile, { tests }: Pick<Grading, 'tests'>): TaskFile {
+  const guessed = file.limits?.testSeconds;
+  if (!guessed || !tests.some(passed)) return file;
+  const slowestMs = Math.max(...tests.filter(passed).map(({ durationMs = Infinity }) => durationMs));
+  const measured = Math.max(LEAST_TEST_SECONDS, Math.ceil((TEST_TIME_MARGIN * slowestMs) / 1000));
+  return { ...file, limits: { ...file.limits, testSeconds: Math.min(guessed, measured) } };
+}
+
 /** Groups the tests, given the fixed code's grading. Where that has failures, `switches` are tried, and kept if more tests pass. */
 export async function proveTests(
   context: TaskContext,
@@ -75,8 +86,9 @@ export async function proveTests(
     await saveTaskFile(folder, switched);
     const second = await gradeFixed(context, folder);
     if (second.tests.filter(passed).length > fixed.tests.filter(passed).length) [file, fixed] = [switched, second];
-    await saveTaskFile(folder, file);
   }
+  file = withMeasuredTestTime(file, fixed);
+  await saveTaskFile(folder, file);
   const hopeless = await fixedFaultOf(context, fixed);
   const { tests, fault } = hopeless
     ? { fault: hopeless, tests: undefined }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { guessCommands } from '../../src/author/guess-commands.ts';
+import { withMeasuredTestTime } from '../../src/author/prove-task.ts';
 import { defaultExportOf } from '../../src/author/repository/static-value.ts';
 
 function guess(files: Record<string, string | object>, ...workflows: string[]) {
@@ -176,4 +177,18 @@ test("a server that the test script starts finds its package's programs, however
   const { servings } = await guess(files, 'jobs: { e2e: { steps: [{ working-directory: web, run: npm run e2e }] } }');
   const mock = '(cd web && export PATH="$PWD/node_modules/.bin:$PATH" && pm2 start mock.js)';
   expect(servings.map(({ app }) => app.before?.[0]?.start)).toEqual([mock, mock, mock]);
+});
+
+test.each([
+  [2000, 60],
+  [15_000, 90],
+  [50_000, 120],
+])("a test that takes %d ms with the fix has %d s of a development server's 120", (durationMs, seconds) => {
+  const tests = [
+    { name: 'a', status: 'passed' as const, durationMs },
+    { name: 'b', status: 'timed-out' as const, durationMs: 120_000 },
+  ];
+  expect(withMeasuredTestTime({ limits: { testSeconds: 120 } } as any, { tests }).limits).toEqual({
+    testSeconds: seconds,
+  });
 });
