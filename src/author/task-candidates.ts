@@ -1,9 +1,11 @@
 // From a fix and the guesses about its repository to the task.json files that are worth trying.
+import { OFFLINE_NPM_INSTALL } from '../formats/native/native-task.ts';
 import type { TaskFile } from '../model/task-file.ts';
 import type { Codebase } from './commit-specs.ts';
 import type { Guesses, Serving } from './guess-commands.ts';
 import type { Installing } from './repository/installs.ts';
-import { folderWith, packagesOf, readManifest } from './repository/codebase.ts';
+import { folderWith, inFolder, oneAfterAnother, packagesOf, readManifest } from './repository/codebase.ts';
+import { installFolderOf } from './repository/node-project.ts';
 
 const OFFLINE_INSTALLS: Record<string, string> = {
   pnpm: 'pnpm install --offline --no-frozen-lockfile --config.confirmModulesPurge=false',
@@ -52,12 +54,13 @@ export async function addedPackages(
   changed: string[],
   { installs }: Guesses,
 ): Promise<TaskFile['packages']> {
-  const cache = new Set<string>();
+  const [cache, folders] = [new Set<string>(), new Set<string>()];
   for (const path of changed.filter((name) => /(^|\/)package\.json$/.test(name))) {
     const folder = folderWith(fixed, path.slice(0, -'/package.json'.length) || '.', 'package.json');
     const had = new Map(packagesOf(await readManifest(unfixed, folder)));
     for (const [name, range] of packagesOf(await readManifest(fixed, folder))) {
       if (had.get(name) === range || /^(workspace|catalog|file|link):/.test(range)) continue;
+      folders.add(installFolderOf(fixed, folder ?? '.'));
       // The lock file has what was newest on the day of the fix, which is as a rule where the range starts.
       cache.add(`${name}@${range}`).add(`${name}@${range.replace(/^[\^~]/, '')}`);
     }
@@ -66,5 +69,7 @@ export async function addedPackages(
   const manager = Object.keys(OFFLINE_INSTALLS).find((name) => tools[name]) ?? '';
   const install =
     Number.parseInt(tools.yarn ?? '') > 1 ? 'YARN_ENABLE_OFFLINE_MODE=1 yarn install' : OFFLINE_INSTALLS[manager];
-  return cache.size > 0 ? { cache: [...cache], install } : undefined;
+  const isUsual = !install && [...folders].every((folder) => folder === '.');
+  const inEach = oneAfterAnother([...folders].map((folder) => inFolder(folder, install ?? OFFLINE_NPM_INSTALL)));
+  return cache.size > 0 ? { cache: [...cache], install: isUsual ? undefined : inEach } : undefined;
 }

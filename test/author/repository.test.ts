@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { guessCommands } from '../../src/author/guess-commands.ts';
 import { withMeasuredTestTime } from '../../src/author/prove-task.ts';
 import { defaultExportOf } from '../../src/author/repository/static-value.ts';
+import { addedPackages } from '../../src/author/task-candidates.ts';
 
 function guess(files: Record<string, string | object>, ...workflows: string[]) {
   const textOf = (file: string | object = '') => (typeof file === 'string' ? file : JSON.stringify(file));
@@ -190,5 +191,22 @@ test.each([
   ];
   expect(withMeasuredTestTime({ limits: { testSeconds: 120 } } as any, { tests }).limits).toEqual({
     testSeconds: seconds,
+  });
+});
+
+test('a package that the fix adds in a subfolder is installed there', async () => {
+  const side = (added: object) => ({
+    paths: new Set(['web/package.json', 'web/package-lock.json']),
+    read: async (path: string) => ({
+      path,
+      mode: 'file' as const,
+      content: Buffer.from(JSON.stringify({ dependencies: added })),
+    }),
+  });
+  expect(
+    await addedPackages(side({}), side({ dayjs: '1.11.13' }), ['web/package.json'], { installs: [] } as any),
+  ).toEqual({
+    cache: ['dayjs@1.11.13'],
+    install: expect.stringMatching(/^\(cd web && npm install --offline.*\)$/),
   });
 });

@@ -48,9 +48,13 @@ export interface NodeProject {
   };
 }
 
-/** How the package in a folder is installed: from the top of its workspace, if it is in one. */
+/** Where the package in a folder is installed from: the top of its workspace, if it is in one. */
+export function installFolderOf(code: Codebase, folder: string): string {
+  return folderWith(code, folder, ...Object.keys(LOCKS), 'pnpm-workspace.yaml') ?? folder;
+}
+
 export async function nodeProjectOf(code: Codebase, folder: string, nodeInCi?: string): Promise<NodeProject> {
-  const root = folderWith(code, folder, ...Object.keys(LOCKS), 'pnpm-workspace.yaml') ?? folder;
+  const root = installFolderOf(code, folder);
   const has = (name: string): boolean => code.paths.has(posix.join(root, name));
   const manifest = await readManifest(code, root);
   const [, named, pinned] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(String(manifest.packageManager)) ?? [];

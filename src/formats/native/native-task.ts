@@ -25,7 +25,7 @@ import { snapshotPaths } from './source.ts';
 import { startCommandOf } from './start-command.ts';
 import { testFiles, testFoldersOf } from './test-folders.ts';
 
-const OFFLINE_NPM_INSTALL = 'npm install --offline --no-audit --no-fund';
+export const OFFLINE_NPM_INSTALL = 'npm install --offline --no-audit --no-fund';
 
 export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Task> {
   const { file } = layout;
