@@ -5,6 +5,7 @@ import type { Codebase } from './commit-specs.ts';
 import type { Guesses, Serving } from './guess-commands.ts';
 import type { Installing } from './repository/installs.ts';
 import { folderWith, inFolder, oneAfterAnother, packagesOf, readManifest } from './repository/codebase.ts';
+import { lockedPackages } from './repository/locked-packages.ts';
 import { installFolderOf } from './repository/node-project.ts';
 
 const OFFLINE_INSTALLS: Record<string, string> = {
@@ -64,6 +65,11 @@ export async function addedPackages(
       // The lock file has what was newest on the day of the fix, which is as a rule where the range starts.
       cache.add(`${name}@${range}`).add(`${name}@${range.replace(/^[\^~]/, '')}`);
     }
+  }
+  // What those need in turn is pinned by the lock file, and may no longer be what their ranges give.
+  for (const path of cache.size > 0 ? changed : []) {
+    const had = new Set(await lockedPackages(unfixed, path));
+    for (const pinned of await lockedPackages(fixed, path)) if (!had.has(pinned)) cache.add(pinned);
   }
   const tools = installs.at(-1)?.environment?.tools ?? {};
   const manager = Object.keys(OFFLINE_INSTALLS).find((name) => tools[name]) ?? '';

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { guessCommands } from '../../src/author/guess-commands.ts';
 import { withMeasuredTestTime } from '../../src/author/prove-task.ts';
+import { lockedPackages } from '../../src/author/repository/locked-packages.ts';
 import { defaultExportOf } from '../../src/author/repository/static-value.ts';
 import { addedPackages } from '../../src/author/task-candidates.ts';
 
@@ -209,4 +210,21 @@ test('a package that the fix adds in a subfolder is installed there', async () =
     cache: ['dayjs@1.11.13'],
     install: expect.stringMatching(/^\(cd web && npm install --offline.*\)$/),
   });
+});
+
+test.each([
+  ['pnpm-lock.yaml', 'packages:\n  /@a/b@1.2.3(vue@3.0.0): {}\n  c@2.0.0: {}\n  /d@1.0.0: { os: [darwin] }\n'],
+  [
+    'package-lock.json',
+    JSON.stringify({
+      packages: {
+        '': {},
+        'node_modules/@a/b': { version: '1.2.3' },
+        'node_modules/x/node_modules/alias': { name: 'c', version: '2.0.0' },
+      },
+    }),
+  ],
+])('%s tells which versions a fix needs cached', async (name, text) => {
+  const read = async (path: string) => ({ path, mode: 'file' as const, content: Buffer.from(text) });
+  expect(await lockedPackages({ paths: new Set([name]), read }, name)).toEqual(['@a/b@1.2.3', 'c@2.0.0']);
 });
