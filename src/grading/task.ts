@@ -29,6 +29,8 @@ export interface TaskBase {
   isolationGaps: string[];
   /** `task` covers all of it. `grader` covers what a verdict depends on, beside the submission and the snapshot. */
   hashes(): Promise<TaskHashes>;
+  /** The unfixed code's files, where they can be read with nothing fetched or run. */
+  filesAtHand?(): AsyncIterable<FileEntry>;
   /** For doctor. Reads files, and runs nothing. */
   needs?(): Promise<TaskNeeds>;
   snapshot(context: TaskContext): Promise<Snapshot>;
@@ -115,9 +117,9 @@ export interface HiddenMaterial {
   solutionText?(): Promise<string | undefined>;
   /** Set where the grader's files were taken from the repository, so that the snapshot may hold their earlier versions. */
   fromRepository?: boolean;
-  /** Patch files that must pass, and that must not. */
   /** What the unfixed app showed when the task was mined. */
   unfixedState?(): Promise<string | undefined>;
+  /** Patch files that must pass, and that must not. */
   knownGood?: string[];
   knownBad?: string[];
   /** The proposal that the real manager chose. */

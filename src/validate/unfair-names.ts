@@ -1,5 +1,6 @@
 // Texts and test ids that the grader looks for, that only the solution brings, and that the issue never gives.
 import type { Sought } from '../../runtime/grader/messages.ts';
+import type { FileEntry } from '../model/files.ts';
 import type { PatchedFile } from '../model/patch-changes.ts';
 import type { Finding } from '../model/validation.ts';
 import { asWord, codeIn, constantsIn, isCodeFile, LONGEST_LINE, stringsIn, wordingsIn } from './code-lines.ts';
@@ -21,6 +22,8 @@ const LOOKS_AT_PAGE =
 const COMPARES = /\.(toBe|toEqual|toContain|toMatch)\(|^[+\s]*(self\.)?assert|\bmatch=/;
 const OF_THE_PLATFORM =
   /(ByRole|by_role|HaveRole)\(\s*["']\w+["']|(HaveCSS|have_css)\(.*|["'](aria-(?!label["'])[\w-]+|role|type)["'].*/g;
+/** What a test types is its own choice. */
+const TYPED = /\.(fill|type|press|pressSequentially|press_sequentially)\(\s*(["'])[^"']*\2\s*\)/g;
 const PLATFORM_WORD =
   /^(div|span|input|button|svg|img|true|false|none|null|hidden|disabled|checked|selected|data-testid|aria-[a-z]+)$/i;
 const REGEXP_LITERAL = /(?<=[(:,]\s*)\/((?:\\.|[^/\\\n])+)\/[a-z]*/g;
@@ -72,7 +75,7 @@ function wantedInText(files: GraderFile[]): Wanted[] {
   const constants = new Map(lines.flatMap(({ code }) => constantsIn(code)));
   return lines.flatMap(({ code, location }) => {
     if (!LOOKS_AT_PAGE.test(code) && !COMPARES.test(code)) return [];
-    const own = code.replace(OF_THE_PLATFORM, '');
+    const own = code.replace(OF_THE_PLATFORM, '').replace(TYPED, '');
     const named = own.match(/(?<=[(.,:=]\s*)\w+(?=\s*([,)}]|$))/g)?.flatMap((name) => constants.get(name) ?? []) ?? [];
     return [
       ...[...stringsIn(own), ...named].flatMap(namesIn).map((text) => ({ text, location })),
@@ -129,6 +132,17 @@ export function unfairNames(
     }
   }
   return [...found.values()];
+}
+
+/** The names that none of these files has. */
+export async function notIn(files: AsyncIterable<FileEntry> | FileEntry[], names: UnfairName[]): Promise<UnfairName[]> {
+  let left = names;
+  for await (const { content } of left.length > 0 ? files : []) {
+    const text = Buffer.from(content).toString();
+    left = left.filter(({ name }) => !asWord(name).test(text));
+    if (left.length === 0) break;
+  }
+  return left;
 }
 
 export function reliesOn(name: string): string {

@@ -17,7 +17,7 @@ import { keptHashOf } from './review-folder.ts';
 import { runChecks } from './run-checks.ts';
 import { partsOf, withDependencies } from './standing.ts';
 import { Trials } from './trials.ts';
-import { unconfirmed, unfairNames } from './unfair-names.ts';
+import { notIn, unconfirmed, unfairNames } from './unfair-names.ts';
 import { isMachineFault, isOutOfReach } from './workers.ts';
 
 export interface Thoroughness {
@@ -89,7 +89,8 @@ export async function validate(shared: Shared, info: TaskInfo, thoroughness: Tho
     if (level !== 'full') leaveOut(result, FULL_CHECKS, `Level ${level} leaves it out.`, true);
     if (!trials) {
       const solution = patchedFiles((await task.hidden.solutionText?.()) ?? '');
-      result.findings.push(...unfairNames(grader, solution, issueOf(task)).map(unconfirmed));
+      const names = await notIn(task.filesAtHand?.() ?? [], unfairNames(grader, solution, issueOf(task)));
+      result.findings.push(...names.map(unconfirmed));
     }
     result.findings.push(...(await attemptFindings(shared.store, task, await shared.attempts())));
   } catch (error) {

@@ -156,3 +156,14 @@ test('stored attempts that fail on an unfair test, or pass in another way, are s
   );
   expect((await read()).findings.filter(({ attempt: id }) => id)).toMatchObject(expected.toReversed());
 });
+
+test('reading alone calls no name unfair that the snapshot has elsewhere, or that the test only types', async () => {
+  const { read } = await placed({
+    'snapshot/routes.js': "module.exports = ['/sign-in'];\n",
+    'solution.patch':
+      '--- a/page.html\n+++ b/page.html\n@@ -1 +1 @@\n-<h1>Helo</h1>\n+<a href="/sign-in" data-testid="way-in" title="marmalade"></a>\n',
+    'grader/greeting.spec.ts':
+      "await page.getByTestId('way-in').fill('marmalade');\nawait expect(page).toHaveURL('/sign-in');\n",
+  });
+  expect((await read()).findings.map(({ message }) => /"(.*?)"/.exec(message)?.[1])).toEqual(['way-in']);
+});

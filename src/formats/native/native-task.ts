@@ -21,7 +21,7 @@ import { graderTexts } from '../shared/grader-texts.ts';
 import type { Task, TaskBase, TaskHashes } from '../../grading/task.ts';
 import { environmentOf, snapshotOf, usualMemoryMb } from './environment.ts';
 import type { TaskLayout } from './layout.ts';
-import { snapshotPaths } from './source.ts';
+import { filesAtHand, snapshotPaths } from './source.ts';
 import { startCommandOf } from './start-command.ts';
 import { testFiles, testFoldersOf } from './test-folders.ts';
 
@@ -46,6 +46,7 @@ export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Ta
       unfixedState: async () => (existsSync(unfixedState) ? readTextFile(unfixedState) : undefined),
     },
     isolationGaps: [],
+    filesAtHand: () => filesAtHand(layout),
     needs: () => needsOf(layout),
     hashes: () => hashesOf(layout),
     snapshot: (context) => snapshotOf(context, layout),

@@ -11,6 +11,7 @@ import { npmSnapshot } from '../../environment/npm-snapshot.ts';
 import { cachedSnapshot, folderSnapshot, isDependency, patchedSnapshot } from '../../environment/snapshot.ts';
 import { readUserFile } from '../../host/text-file.ts';
 import { TASK_FILE_NAME } from '../../model/task-file.ts';
+import type { FileEntry } from '../../model/files.ts';
 import { hiddenPaths, type TaskLayout } from './layout.ts';
 
 export interface Source {
@@ -49,6 +50,11 @@ export async function snapshotPaths(layout: TaskLayout): Promise<string[]> {
   // What was built from the fixed code would give the fix away.
   const ignored = await gitignoreMatcher(paths, (names) => readFolder(folder, names));
   return paths.filter((path) => !ignored(path));
+}
+
+/** None where the snapshot must be fetched, or has a bug still to be planted. */
+export async function* filesAtHand(layout: TaskLayout): AsyncIterable<FileEntry> {
+  if (layout.snapshot && !layout.bug) yield* readFolder(layout.snapshot, await snapshotPaths(layout));
 }
 
 /** The files below a folder, less this task's hidden ones and every task folder inside it. */
