@@ -16,7 +16,7 @@ import { parseJson } from '../model/loose-json.ts';
 import { Checkpoint, type BlobId } from '../model/text.ts';
 import { exec } from '../sandbox/exec.ts';
 import { IDLE_MINUTES, markRecorded } from '../sandbox/remote/lifeline.ts';
-import type { Container, Layer } from '../sandbox/sandbox.ts';
+import type { Layer } from '../sandbox/sandbox.ts';
 import type { Blobs } from '../store/blobs.ts';
 import type { Journal } from '../store/journal.ts';
 import { ALWAYS_IGNORED } from '../store/object-store.ts';
@@ -143,7 +143,7 @@ export async function leaveAttemptContainer(
 ): Promise<void> {
   const { mirror, workdir, warnings, network } = box;
   const left = { id: mirror.container.id, checkpoint, workdir, warnings, network, stamps: mirror.notes() };
-  await writeFileAtomically(notePath(context.store, journal.id), JSON.stringify(left), { sync: false });
+  await writeNote(context.store, journal.id, left);
   mirror.container.leave?.();
 }
 
@@ -151,13 +151,14 @@ async function readNote(store: Store, attempt: string): Promise<z.infer<typeof L
   return Left.safeParse(parseJson(await readFile(notePath(store, attempt), 'utf8').catch(() => ''))).data;
 }
 
+function writeNote(store: Store, attempt: string, left: z.infer<typeof Left>): Promise<void> {
+  return writeFileAtomically(notePath(store, attempt), JSON.stringify(left), { sync: false });
+}
+
 /** Leaving the container again ends this. */
 export async function markTakenOver(store: Store, attempt: string): Promise<void> {
   const left = await readNote(store, attempt);
-  if (left)
-    await writeFileAtomically(notePath(store, attempt), JSON.stringify({ ...left, isTakenOver: true }), {
-      sync: false,
-    });
+  if (left) await writeNote(store, attempt, { ...left, isTakenOver: true });
 }
 
 /** The container that an earlier process left for this attempt, if it still runs. */
@@ -169,8 +170,8 @@ export async function adoptAttemptContainer(
 ): Promise<AttemptContainer | undefined> {
   const { blobs, checkpoints } = context.store;
   const left = await readNote(context.store, journal.id);
-  const container: Container | undefined = left && (await context.sandbox.adopt?.(left.id));
   if (!left) return undefined;
+  const container = await context.sandbox.adopt?.(left.id);
   if (!container || left.isTakenOver) {
     await container?.remove();
     await rm(notePath(context.store, journal.id), { force: true });

@@ -20,6 +20,7 @@ const LOG_SHOWN = 4000;
 const LEAST_TEST_SECONDS = 60;
 const TEST_TIME_MARGIN = 6;
 const passed = ({ status }: TestResult): boolean => status === 'passed';
+const passesMore = (a: Grading, b: Grading): boolean => a.tests.filter(passed).length > b.tests.filter(passed).length;
 
 /** Set where the specs serve the app from their own process. That would be the grader's copy of it, and never an attempt's. */
 export async function ownServerFault(code: Codebase, specs: string[]): Promise<Fault | undefined> {
@@ -47,7 +48,7 @@ async function runOnce(context: TaskContext, task: FixTask, submission: Submissi
   if (!starved || !grading.tests.some(({ failure = '' }) => WAITED_IN_VAIN.test(failure))) return grading;
   context.progress?.('Grading again, since the machine was busy');
   const { grading: second } = await runGrader(context, plan, submission, { alone: true });
-  return second.tests.filter(passed).length > grading.tests.filter(passed).length ? second : grading;
+  return passesMore(second, grading) ? second : grading;
 }
 
 export async function gradeFixed(context: TaskContext, folder: string): Promise<Grading> {
@@ -85,7 +86,7 @@ export async function proveTests(
     const switched = { ...guessed, environment: { ...guessed.environment, env } };
     await saveTaskFile(folder, switched);
     const second = await gradeFixed(context, folder);
-    if (second.tests.filter(passed).length > fixed.tests.filter(passed).length) [file, fixed] = [switched, second];
+    if (passesMore(second, fixed)) [file, fixed] = [switched, second];
   }
   file = withMeasuredTestTime(file, fixed);
   await saveTaskFile(folder, file);

@@ -66,8 +66,9 @@ export async function addedPackages(
       cache.add(`${name}@${range}`).add(`${name}@${range.replace(/^[\^~]/, '')}`);
     }
   }
+  if (cache.size === 0) return undefined;
   // What those need in turn is pinned by the lock file, and may no longer be what their ranges give.
-  for (const path of cache.size > 0 ? changed : []) {
+  for (const path of changed) {
     const had = new Set(await lockedPackages(unfixed, path));
     for (const pinned of await lockedPackages(fixed, path)) if (!had.has(pinned)) cache.add(pinned);
   }
@@ -77,5 +78,5 @@ export async function addedPackages(
     Number.parseInt(tools.yarn ?? '') > 1 ? 'YARN_ENABLE_OFFLINE_MODE=1 yarn install' : OFFLINE_INSTALLS[manager];
   const isUsual = !install && [...folders].every((folder) => folder === '.');
   const inEach = oneAfterAnother([...folders].map((folder) => inFolder(folder, install ?? OFFLINE_NPM_INSTALL)));
-  return cache.size > 0 ? { cache: [...cache], install: isUsual ? undefined : inEach } : undefined;
+  return { cache: [...cache], install: isUsual ? undefined : inEach };
 }

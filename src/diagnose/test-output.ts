@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../model/escape-regexp.ts';
 import { stripVTControlCharacters } from 'node:util';
 
 const FAILS = /\b(FAIL(ED)?|ERROR)\b|^\s*(not ok|[✘✗✕×●]|\d+\)) |^\w+ [FE]( +\[FAIL\])?$|^_+ \S+\.py:\w+ _+$/;
@@ -31,9 +32,7 @@ export class TestName {
     this.short = this.bare + parameters;
     this.owner = parts.length > 2 ? parts.at(-2) : place?.split('.').findLast((name) => name !== method);
     this.file = parts[0]?.split('/').at(-1);
-    this.pattern = new RegExp(
-      `(?<!\\w)${this.short.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}${parameters ? '' : '(?![\\w[])'}`,
-    );
+    this.pattern = new RegExp(`(?<!\\w)${escapeRegExp(this.short)}${parameters ? '' : '(?![\\w[])'}`);
   }
 
   /** A line that names a class or a file must name this test's. */

@@ -4,9 +4,9 @@ import type { Grading } from '../model/grading.ts';
 import { cutMiddle } from '../model/wording.ts';
 import { withoutSecrets } from '../validate/grader-secrets.ts';
 import type { Texts } from './names.ts';
+import { VALUE_CHARACTERS } from './summary.ts';
 
 const TEXT_CHARACTERS = 1500;
-const SHORT_VALUE = 80;
 
 /** Short values are given whole, and long ones by the lines that differ, unless those only moved. */
 function sidesOf(diff: string[]): Pick<Assertion, 'expected' | 'received'> {
@@ -24,7 +24,7 @@ function sidesOf(diff: string[]): Pick<Assertion, 'expected' | 'received'> {
         .replace(/([[{]) |,? ([\]}])|,$/g, '$1$2'),
     );
   const [whole, changed] = [sides(['- ', '+ ']), sides(['-', '+'])];
-  const isShort = whole.every((side) => side.length <= SHORT_VALUE);
+  const isShort = whole.every((side) => side.length <= VALUE_CHARACTERS);
   const [expected, received] = isShort || changed[0] === changed[1] || changed.includes('') ? whole : changed;
   return { expected, received };
 }

@@ -35,7 +35,6 @@ export class Experiments {
   readonly log: Experiment[] = [];
   private readonly known = new Map<string, Grading>();
   private graded = 0;
-  private longestPassMs?: number;
 
   constructor(
     private readonly context: TaskContext,
@@ -58,8 +57,6 @@ export class Experiments {
     if (known) return known;
     const grading = (await this.kept(key)) ?? (await this.run(key, checkpoint, what));
     this.known.set(key, grading);
-    if (grading.verdict === 'pass' && grading.durationMs)
-      this.longestPassMs = Math.max(this.longestPassMs ?? 0, grading.durationMs);
     this.log.push({ what, verdict: grading.verdict, reason: grading.reason });
     this.rules.onGraded();
     const errors = this.log.slice(-ERRORS_IN_A_ROW).filter(({ verdict }) => verdict === 'error').length;
@@ -73,6 +70,14 @@ export class Experiments {
     return !this.rules.fresh && kept?.graderHash === (await this.task.hashes()).grader ? kept : undefined;
   }
 
+  /** Undefined until a pass has shown how long a grading takes. */
+  private patienceSeconds(): number | undefined {
+    const { leastPatienceSeconds = LEAST_PATIENCE_SECONDS } = this.rules;
+    const passes = [...this.known.values()].filter(({ verdict }) => verdict === 'pass');
+    const longestMs = Math.max(0, ...passes.map(({ durationMs = 0 }) => durationMs));
+    return longestMs > 0 ? Math.ceil(Math.max(leastPatienceSeconds, (PATIENCE * longestMs) / 1000)) : undefined;
+  }
+
   private async run(key: string, checkpoint: Checkpoint, what: string): Promise<Grading> {
     const { context, task, journal, rules } = this;
     if (this.graded++ >= rules.maxGradings)
@@ -81,9 +86,7 @@ export class Experiments {
       );
     context.progress?.(`Grading ${this.log.length + 1}: ${what}`);
     const options = { evidence: 'none', keepWarm: true } as const;
-    const { leastPatienceSeconds = LEAST_PATIENCE_SECONDS } = rules;
-    const seconds =
-      this.longestPassMs && Math.ceil(Math.max(leastPatienceSeconds, (PATIENCE * this.longestPassMs) / 1000));
+    const seconds = this.patienceSeconds();
     const overdue = seconds ? AbortSignal.timeout(seconds * 1000) : undefined;
     const quiet = { ...context, progress: undefined, signal: anySignal(context.signal, overdue) };
     try {

@@ -163,12 +163,13 @@ class Search {
   /** Only a script that the repair mends counts, so the grader is known to need it. */
   private async whatBreaksSyntax(repair: Finding['repair']): Promise<Edit[] | undefined> {
     const { base, own } = this.failure;
-    const broken = repair?.edits.find(
-      ({ path }) => parses(own, path) === false && parses(repair.files, path) && parses(base, path) !== false,
+    if (!repair) return undefined;
+    const broken = [...new Set(repair.edits.map(({ path }) => path))].find(
+      (path) => parses(own, path) === false && parses(repair.files, path) && parses(base, path) !== false,
     );
     if (!broken) return undefined;
-    const written = this.written.filter(({ path }) => path === broken.path);
-    return shrink(written, async (edits) => parses(withEdits(own, edits), broken.path) !== false);
+    const written = this.written.filter(({ path }) => path === broken);
+    return shrink(written, async (edits) => parses(withEdits(own, edits), broken) !== false);
   }
 
   private async rename(names: UnfairName[], repair: Edit[]): Promise<Finding | undefined> {
@@ -185,7 +186,8 @@ class Search {
     const { own, grading } = this.failure;
     const [undone, putIn] = [repair.edits.filter(isOwn), repair.edits.filter((edit) => !isOwn(edit))];
     if (repair.edits.every(({ kind }) => kind === 'take-out')) return this.finding('regression', undone, repair);
-    const isNearPutIn = (edit: Edit): boolean => putIn.some((other) => areNear(edit, other, own));
+    const isNearPutIn = (edit: Edit, lines?: number): boolean =>
+      putIn.some((other) => areNear(edit, other, own, lines));
     const replaced = undone.filter((edit) => edit.kind === 'replace' || isNearPutIn(edit));
     if (replaced.length > 0) return (await this.brokenLater(undone)) ?? this.finding('wrong-logic', undone, repair);
     if (this.likely.length === 0 && undone.length === 0)
@@ -200,7 +202,7 @@ class Search {
     const fixesSome = grading.tests.some(({ group, status }) => group === 'fail-to-pass' && status === 'passed');
     if (rest.length > 0 && (sharesLines || fixesSome || !passes(await this.grade(without))))
       return this.finding('incomplete', undone, repair);
-    const near = rest.filter((edit) => putIn.some((other) => areNear(edit, other, own, 0)));
+    const near = rest.filter((edit) => isNearPutIn(edit, 0));
     if (near.length > 0) return this.finding('wrong-logic', near, repair);
     // A new file that makes no difference is more often a try-out than the fix.
     const inOldFiles = rest.filter(({ path }) => this.failure.base.get(path));

@@ -1,5 +1,6 @@
 // Names that only the solution could know, and the attempt's files with nothing changed but such a name.
 import { diffArrays } from 'diff';
+import { escapeRegExp } from '../model/escape-regexp.ts';
 import { codeIn, LONGEST_LINE, wordingsIn } from '../validate/code-lines.ts';
 import { linesOf, withEdits, type Edit, type Files } from './edits.ts';
 
@@ -88,7 +89,7 @@ function likeness(a: string, b: string): number {
 }
 
 function renamed(own: Files, written: Edit[], from: string, to: string): Files {
-  const pattern = new RegExp(`(?<![\\w$])${from.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}(?![\\w$])`, 'g');
+  const pattern = new RegExp(`(?<![\\w$])${escapeRegExp(from)}(?![\\w$])`, 'g');
   const edits = written.map((edit) => ({ ...edit, after: edit.before.map((line) => line.replace(pattern, () => to)) }));
   return withEdits(own, edits);
 }
@@ -100,9 +101,10 @@ function withAttribute(own: Files, repair: Edit[], { text, name }: UnfairName): 
       .join('')
       .matchAll(/<(\w[\w.-]*)(?=[^<>]{0,500}?\s((?:data-[\w-]+|aria-label)=(["'])([^"'<>]+)\3))/g);
     const [, tag = '', attribute] = [...attributes].find((match) => match[4] === text) ?? [];
-    const opening = new RegExp(`<${tag.replaceAll('.', '\\.')}(?=[\\s>/])`);
+    if (!attribute) return [];
+    const opening = new RegExp(`<${escapeRegExp(tag)}(?=[\\s>/])`);
     return edit.before.flatMap((line, at) => {
-      if (!attribute || !opening.test(line)) return [];
+      if (!opening.test(line)) return [];
       const after = edit.before.with(
         at,
         line.replace(opening, (start) => `${start} ${attribute}`),
@@ -126,7 +128,8 @@ export async function renamings(
   if (!names[0]) return [];
   const byLine = (edits: Edit[]): Edit[] =>
     edits.filter(({ path }) => linesOf(own.get(path)).length > 0).map((edit) => ({ ...edit, whole: undefined }));
-  const swaps = byLine(repair)
+  const repairByLine = byLine(repair);
+  const swaps = repairByLine
     .map((edit) => namesOnly(edit, names))
     .filter(({ before, after }) => before.join('') !== after.join(''));
   const swapped = names.find(({ text }) => swaps.some(({ after }) => after.join('').includes(text)));
@@ -144,7 +147,7 @@ export async function renamings(
   }
   return [
     ...(swapped ? [{ name: swapped.name, files: withEdits(own, swaps) }] : []),
-    ...names.flatMap((name) => withAttribute(own, byLine(repair), name)),
+    ...names.flatMap((name) => withAttribute(own, repairByLine, name)),
     ...pairs
       .sort((a, b) => likeness(b.from, b.to.text) - likeness(a.from, a.to.text))
       .map(({ from, to }) => ({ name: to.name, files: renamed(own, byLine(written), from, to.text) })),

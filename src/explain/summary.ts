@@ -22,7 +22,8 @@ export interface Facts {
 }
 
 const SHOWN_PLACES = 3;
-const [VALUE_CHARACTERS, ERROR_CHARACTERS] = [80, 160];
+export const VALUE_CHARACTERS = 80;
+const ERROR_CHARACTERS = 160;
 
 const listed = (places: Place[]): string => someIds(places.map(placeText), SHOWN_PLACES);
 const itsChanges = (places: Place[]): string =>

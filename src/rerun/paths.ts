@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
+import { escapeRegExp } from '../model/escape-regexp.ts';
 import { exec } from '../sandbox/exec.ts';
 import { shellWords } from '../sandbox/shell.ts';
 import type { Shell } from '../attempt/live-attempt.ts';
 
 const ABSOLUTE_PATH = /(?<![\w.:/~-])(?:\/[\w@.+-]+){2,20}/g;
-
-const escaped = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
 /** Works out where the agent had the repository, from the paths in its record that end in a file of the snapshot. */
 export function recordedRoot(
@@ -80,6 +79,6 @@ export class PathMap {
   }
 
   private swap(text: string, from: string | undefined, to: string): string {
-    return from ? text.replace(new RegExp(`(?<![\\w.-])${escaped(from)}(?![\\w-]|\\.\\w)`, 'g'), () => to) : text;
+    return from ? text.replace(new RegExp(`(?<![\\w.-])${escapeRegExp(from)}(?![\\w-]|\\.\\w)`, 'g'), () => to) : text;
   }
 }

@@ -77,7 +77,7 @@ async function bringUp(
     const inBackground = ['sh', '-c', `${run} >"$0" 2>&1 </dev/null &`, container.resolve(BOOT_LOG), ...boot.command];
     await exec(container, inBackground, { cwd: boot.cwd, user: boot.user, signal });
   }
-  const failure = health && (await lastFailure(container, health, signal));
+  const failure = health && (await lastFailure(container, health, isService, signal));
   if (failure === undefined) return;
   const log = boot ? (await exec(container, ['cat', container.resolve(BOOT_LOG)])).stdout : '';
   const said = cutMiddle(`${failure}\n${log}`.trim(), 2000);
@@ -88,6 +88,7 @@ async function bringUp(
 async function lastFailure(
   container: Container,
   check: HealthCheck,
+  isService: boolean,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
   const { command, cwd, intervalSeconds, timeoutSeconds, startPeriodSeconds, retries } = check;
@@ -98,7 +99,9 @@ async function lastFailure(
     if (tries >= retries && Date.now() >= giveUpAt) return output;
     // A command that ends with 0 may have left a server behind, but one that failed will not get better.
     const ended =
-      tries % 4 === 0 && (await exec(container, ['cat', container.resolve(`${BOOT_LOG}.failed`)], { signal }));
+      isService &&
+      tries % 4 === 0 &&
+      (await exec(container, ['cat', container.resolve(`${BOOT_LOG}.failed`)], { signal }));
     if (ended && ended.exitCode === 0) return `Its command exited with code ${ended.stdout.trim()}.`;
     await sleep(Math.min(POLL_MS * tries, intervalSeconds * 1000), undefined, { signal });
   }

@@ -1,4 +1,5 @@
 // Telling code from what surrounds it, by the look of a path or a line. No language is parsed.
+import { escapeRegExp } from '../model/escape-regexp.ts';
 
 const NOT_CODE =
   /(^|\/)(docs?|tests?|__tests__|__mocks__|__snapshots__|e2e|spec|testing|changelog\.d|releasenotes)\/|\.(md|mdx|rst|txt|adoc|snap|lock)$|[._](test|spec|stories)\.\w+$|(^|\/)(test_[^/]*|conftest\.py|package-lock\.json|changelog[^/]*|changes|licen[sc]e|authors)$/i;
@@ -53,7 +54,7 @@ export function wordingsIn(lines: string[]): string[] {
 
 /** Matches a text where it is no part of a longer word or name. */
 export function asWord(text: string, flags = ''): RegExp {
-  return new RegExp(`(?<![\\w-])${text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}(?![\\w-])`, flags);
+  return new RegExp(`(?<![\\w-])${escapeRegExp(text)}(?![\\w-])`, flags);
 }
 
 /** The names that a text gives to string literals, as variables or as fields, each with its string. */

@@ -5,7 +5,7 @@ import { changesFiles, type StepOutline } from '../../src/model/outline.ts';
 import { rowTitle } from '../../src/model/replay-wording.ts';
 import type { Overview } from '../../src/model/replay.ts';
 import type { Text } from '../../src/model/text.ts';
-import { type Turn } from '../../src/model/transcript.ts';
+import type { Turn } from '../../src/model/transcript.ts';
 import { coloured } from '../steps/code.tsx';
 import { tokensOf } from '../steps/highlight.ts';
 import { ActionButton, Callout, Glyph, Waiting } from '../steps/parts.tsx';
