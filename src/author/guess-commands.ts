@@ -14,6 +14,7 @@ import {
   scriptStarts,
   staticServer,
   type App,
+  type AppGuess,
 } from './repository/starts.ts';
 import { servicesIn } from './repository/services.ts';
 import { switchesIn } from './repository/switches.ts';
@@ -73,14 +74,14 @@ export async function guessCommands(
   const near = config ?? (code.paths.has('package.json') ? '.' : (telling[0] ?? '.'));
   const front = ['frontend', 'web', 'client', 'ui'].find((name) => code.paths.has(`${name}/package.json`));
   const folder = folderWith(code, posix.dirname(near), 'package.json') ?? front ?? '.';
-  const job = workflows && (await testJobOf(code, workflows, folder, config));
+  const job = workflows && (await testJobOf(code, workflows, folder, config, specs));
   const playwright: PlaywrightConfig = config ? await readPlaywrightConfig(code, config, job?.env) : { servers: [] };
   const served = playwright.servers.flatMap((server) => {
     const moved = posix.join(server.folder, /(?:^cd|--prefix|--dir|--cwd) ([\w./-]+)/.exec(server.command)?.[1] ?? '.');
     return (!moved.startsWith('..') && folderWith(code, moved.replace(/\/$/, ''), 'package.json')) || [];
   });
   const folders = [...new Set([folder, ...served])];
-  const projects = await Promise.all(folders.map((each) => nodeProjectOf(code, each, job?.versions.node)));
+  const projects = await Promise.all(folders.map((each) => nodeProjectOf(code, each, job)));
   const backEnds = await backEndsOf(code, job?.versions);
   const needs = await servicesIn(code, folder, backEnds, job);
   const { scripts = {} } = await readManifest(code, folder);
@@ -90,8 +91,9 @@ export async function guessCommands(
   const seed = oneAfterAnother([needs.seed, ...stepsOf(job, 'data')]);
   const isLarge = projects.some(({ install }) => install) || backEnds.length > 0;
   const slowest = Math.max(START_SECONDS, ...playwright.servers.map(({ seconds = 0 }) => seconds));
-  const servings = (start ? [{ start }] : appsOf(code, reading)).map((app): Serving => {
-    const build = buildFor(app, reading, changed);
+  const apps: AppGuess[] = start ? [{ start }] : appsOf(code, reading);
+  const servings = apps.map(({ build: own, ...app }): Serving => {
+    const build = buildFor({ ...app, build: own }, reading, changed);
     const isSlow = devServerOf(app.start, scripts) && (playwright.seconds ?? 0) < DEV_TEST_SECONDS;
     const testSeconds = isSlow ? DEV_TEST_SECONDS : undefined;
     const startSeconds = /\bbuild\b/.test(app.start) ? BUILD_SECONDS : slowest;
@@ -117,7 +119,7 @@ export async function guessCommands(
 }
 
 /** Playwright's `webServer`, then what the workflow starts, then the package's scripts, and last the usual files. */
-function appsOf(code: Codebase, reading: Reading): App[] {
+function appsOf(code: Codebase, reading: Reading): AppGuess[] {
   const { folder, manager, scripts, playwright, backEnds, job, site } = reading;
   const at = (start: string): App => ({ start, port: playwright.port });
   const backEndApps = backEnds.flatMap(({ start }) => (start ? at(start) : []));
@@ -144,17 +146,18 @@ function appsOf(code: Codebase, reading: Reading): App[] {
 }
 
 function buildFor(
-  app: App,
+  app: AppGuess,
   { folder, manager, scripts, backEnds, job }: Reading,
   changed: string[],
 ): string | undefined {
   const inCi = stepsOf(job, 'build');
   const own = inCi.length > 0 ? inCi : [scripts.build && inFolder(folder, `${manager} run build`)];
-  const needsBuild = !buildsItself(app.start, scripts) || inCi.length > 1;
+  const needsBuild = (!app.build && !buildsItself(app.start, scripts)) || inCi.length > 1;
   return oneAfterAnother([
     ...(changed.some((path) => SCHEMA.test(path)) ? stepsOf(job, 'generate') : []),
     ...(needsBuild ? [...own, ...stepsOf(job, 'edit')] : []),
     ...backEnds.map(({ build }) => build),
+    app.build,
   ]);
 }
 

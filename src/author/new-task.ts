@@ -109,7 +109,8 @@ export async function newTask(context: TaskContext, request: NewTaskRequest): Pr
     const { specs } = draft.split;
     const test = join(folder, 'grader', specs[0] ?? blankName);
     const line = fault?.field ? lineOf(file, fault.field) : undefined;
-    return { folder, file, specs, test, started, works, fault: fault && { ...fault, line }, warnings: draft.warnings };
+    const shown = fault && { field: fault.field, message: fault.message, line };
+    return { folder, file, specs, test, started, works, fault: shown, warnings: draft.warnings };
   });
 }
 

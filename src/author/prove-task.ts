@@ -102,13 +102,17 @@ export async function proveTests(
 }
 
 async function withLog(context: TaskContext, { reason, log }: Grading): Promise<string> {
-  return `${reason}\n\n${cutMiddle(await context.store.blobs.getText(log), LOG_SHOWN)}`.trim();
+  const whole = await context.store.blobs.getText(log);
+  // A build's error is at its end, which the services' logs would push out of sight.
+  const shown = reason.startsWith('The build') ? whole.replace(/\n\n--- \S+ ---\n.*/s, '') : whole;
+  return `${reason}\n\n${cutMiddle(shown, LOG_SHOWN)}`.trim();
 }
 
 /** Set where the app was not built, or did not stay up. */
 export async function appFaultOf(context: TaskContext, grading: Grading): Promise<Fault | undefined> {
   const stopped = grading.cause === 'build' || grading.cause === 'start' || grading.cause === 'memory';
-  return stopped ? startFault(await withLog(context, grading)) : undefined;
+  if (!stopped) return undefined;
+  return { ...startFault(await withLog(context, grading)), output: await context.store.blobs.getText(grading.log) };
 }
 
 /** Set where no test can go from fail to pass, whatever the unfixed code does. */

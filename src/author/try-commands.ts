@@ -22,11 +22,17 @@ const COMPILERS = { 'c-compiler': '*', 'cxx-compiler': '*', binutils: '*', make:
 export interface Fault {
   field?: string;
   message: string;
+  /** All that the command printed. The message has only its start and its end. */
+  output?: string;
 }
 
 export interface Tried {
   file: TaskFile;
   fault?: Fault;
+}
+
+function outputOf(error: unknown): string | undefined {
+  return (error as { cause?: { output?: string } }).cause?.output;
 }
 
 /** The first candidate with no fault, or else the first of all, as far as it could be mended. `next` says what is left to try after a fault. */
@@ -64,12 +70,16 @@ export function trySetUps(context: TaskContext, folder: string, candidates: Task
       if (!devcontainer && SERVICE_FAULT.test(codeOf(error) ?? ''))
         return { field: file.compose ? 'compose' : 'services', message };
       const named = /"([\w.]+)" in task\.json/.exec(message)?.[1];
-      return { field: named ?? (devcontainer ? 'environment.devcontainer' : 'setup'), message };
+      return {
+        field: named ?? (devcontainer ? 'environment.devcontainer' : 'setup'),
+        message,
+        output: outputOf(error),
+      };
     }
   }
-  return firstWorking(candidates, faultOf, (failed, { field, message }, left) => {
+  return firstWorking(candidates, faultOf, (failed, { field, message, output = message }, left) => {
     const { environment = {} } = failed;
-    if (NEEDS_COMPILER.test(message) && !environment.tools?.make)
+    if (NEEDS_COMPILER.test(output) && !environment.tools?.make)
       return [{ ...failed, environment: { ...environment, tools: { ...COMPILERS, ...environment.tools } } }, ...left];
     // The other guesses have the same tools and services.
     return /^(environment\.tools|services|compose)$/.test(field ?? '') && !environment.devcontainer ? [] : left;
@@ -86,14 +96,14 @@ export function tryStarts(
     context.progress?.(`Trying ${file.app?.start.startsWith('node -e') ? 'a plain file server' : file.app?.start}`);
     return faultOf(file);
   };
-  return firstWorking(candidates, announced, (failed, { field, message }, left) => {
+  return firstWorking(candidates, announced, (failed, { field, message, output = message }, left) => {
     context.progress?.(message.split('\n')[0] ?? '');
     const { app, build, limits } = failed;
     const memoryMb = 2 * (usualMemoryMb(failed) ?? MOST_MEMORY_MB);
     if (field === 'limits.memoryMb' && memoryMb <= MOST_MEMORY_MB)
       return [{ ...failed, limits: { ...limits, memoryMb } }, ...left];
     if (field === 'seed') return [];
-    const offline = field === 'build' && build && withOfflineFonts(build, message);
+    const offline = field === 'build' && build && withOfflineFonts(build, output);
     if (offline) return [{ ...failed, build: offline }, ...left];
     if (field === 'build') return left.filter((other) => other.build !== build);
     // An app that ignores PORT mostly says where it listens.
@@ -125,6 +135,6 @@ export async function unfixedStartFault(
     return undefined;
   } catch (error) {
     if (codeOf(error) !== 'app-not-started') throw error;
-    return startFault(messageOf(error));
+    return { ...startFault(messageOf(error)), output: outputOf(error) };
   }
 }

@@ -122,5 +122,6 @@ export async function runSetUpCommand(
     : ended === 'timeout'
       ? `did not end in ${seconds} seconds. Raise "limits.setupSeconds" in task.json`
       : `${ended ? 'printed too much' : `ended with exit code ${exitCode}`}. Change "${field}" in task.json, or check the network`;
-  throw badInput('setup-failed', `The set-up command "${text}" ${how}.\n${cutMiddle(output.trim(), OUTPUT_SHOWN)}`);
+  const message = `The set-up command "${text}" ${how}.\n${cutMiddle(output.trim(), OUTPUT_SHOWN)}`;
+  throw badInput('setup-failed', message, { output });
 }

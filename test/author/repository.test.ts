@@ -12,7 +12,7 @@ function guess(files: Record<string, string | object>, ...workflows: string[]) {
   const changed = Object.keys(files).filter((path) => path.includes('.spec.'));
   return guessCommands(
     { paths: new Set(Object.keys(files)), read },
-    { changed, workflows: { prefix: '', texts: workflows } },
+    { changed, specs: changed, workflows: { prefix: '', texts: workflows } },
   );
 }
 
@@ -227,4 +227,47 @@ test.each([
 ])('%s tells which versions a fix needs cached', async (name, text) => {
   const read = async (path: string) => ({ path, mode: 'file' as const, content: Buffer.from(text) });
   expect(await lockedPackages({ paths: new Set([name]), read }, name)).toEqual(['@a/b@1.2.3', 'c@2.0.0']);
+});
+
+test("of several lock files, the workflow's is taken, or else the one that is kept up", async () => {
+  const files = {
+    'package.json': { dependencies, scripts: { start: 'node .' } },
+    'pnpm-lock.yaml': "lockfileVersion: '9.0'",
+    'package-lock.json': { packages: { 'node_modules/react': {} } },
+  };
+  expect((await guess(files)).installs[0]?.setup).toBe('npm ci');
+  const workflow = 'jobs: {e2e: {steps: [{run: npm i -g pnpm}, {run: pnpm install}, {run: npx playwright test}]}}';
+  expect((await guess(files, workflow)).installs[0]?.setup).toBe('pnpm install --frozen-lockfile');
+});
+
+test("the job that runs the fix's specs is read, with the files that it copies", async () => {
+  const job = (folder: string, ...steps: string[]) =>
+    JSON.stringify({
+      jobs: { e2e: { steps: [...steps, `npx playwright test --project a/b e2e/${folder}`].map((run) => ({ run })) } },
+    });
+  const { installs, servings } = await guess(
+    {
+      'package.json': { dependencies, scripts: { start: 'node .' } },
+      'playwright.config.ts': "export default { use: { baseURL: 'localhost:9001' } };",
+      'e2e/pad/home.spec.ts': '',
+      'e2e/settings.json': '',
+    },
+    job('admin', 'npm run build:admin'),
+    job('pad', 'cp ./e2e/settings.json settings.json', 'cp made/by-ci.json a.json'),
+  );
+  expect(installs[0]?.afterSetup).toBe('cp ./e2e/settings.json settings.json');
+  expect([servings[0]?.build, servings[0]?.app.port]).toEqual([undefined, 9001]);
+});
+
+test.each([
+  [{}, 'npm run build', 'npm run serve'],
+  [{ env: { MODE: 'test' } }, undefined, 'npm run build && npm run serve'],
+])("the build at the start of a server's command is split off, unless it needs %j", async (more, build, start) => {
+  const webServer = { command: 'npm run build && npm run serve', port: 4173, ...more };
+  const { servings } = await guess({
+    'package.json': { dependencies, scripts: { build: 'vite build', serve: 'vite preview' } },
+    'playwright.config.ts': `export default ${JSON.stringify({ webServer })};`,
+    'a.spec.ts': '',
+  });
+  expect([servings[0]?.build, servings[0]?.app.start]).toEqual([build, start]);
 });

@@ -11,6 +11,7 @@ import {
   upFrom,
   type Manifest,
 } from './codebase.ts';
+import type { TestJob } from './workflow.ts';
 
 const LOCKS = {
   'pnpm-lock.yaml': 'pnpm',
@@ -53,16 +54,17 @@ export function installFolderOf(code: Codebase, folder: string): string {
   return folderWith(code, folder, ...Object.keys(LOCKS), 'pnpm-workspace.yaml') ?? folder;
 }
 
-export async function nodeProjectOf(code: Codebase, folder: string, nodeInCi?: string): Promise<NodeProject> {
+export async function nodeProjectOf(code: Codebase, folder: string, job?: TestJob): Promise<NodeProject> {
   const root = installFolderOf(code, folder);
   const has = (name: string): boolean => code.paths.has(posix.join(root, name));
   const manifest = await readManifest(code, root);
   const [, named, pinned] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(String(manifest.packageManager)) ?? [];
-  const locks = Object.entries(LOCKS).filter(([name, owner]) => has(name) && (!named || owner === named));
+  const found = Object.entries(LOCKS).filter(([name, owner]) => has(name) && (!named || owner === named));
+  const locks = found.length > 1 ? await keptUpFirst(code, root, found, job?.manager) : found;
   const manager = (named as Manager | undefined) ?? locks[0]?.[1] ?? (has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
   const lock = locks[0] && manager !== 'bun' && manager !== 'npm' ? await textIn(code, root, locks[0][0]) : '';
   const version = pinned ?? versionFor(manager, lock);
-  const node = await nodeVersionOf(code, folder, manifest, nodeInCi);
+  const node = await nodeVersionOf(code, folder, manifest, job?.versions.node);
   const tools = { ...(node && { node }), ...(version && { [manager]: version }) };
 
   const isWorkspace = manifest.workspaces !== undefined || has('pnpm-workspace.yaml');
@@ -92,6 +94,22 @@ export async function nodeProjectOf(code: Codebase, folder: string, nodeInCi?: s
       ),
     },
   };
+}
+
+/** Of several lock files, one is often left over. The workflow's comes first, and then the one that lacks fewest packages. */
+async function keptUpFirst(
+  code: Codebase,
+  root: string,
+  locks: [string, Manager][],
+  inCi?: string,
+): Promise<[string, Manager][]> {
+  const packages = packagesOf(await readManifest(code, root));
+  const lacking = new Map<string, number>();
+  for (const [name, owner] of locks) {
+    const text = await textIn(code, root, name);
+    lacking.set(name, owner === inCi ? -1 : packages.filter(([each]) => !text.includes(each)).length);
+  }
+  return locks.toSorted(([a], [b]) => (lacking.get(a) ?? 0) - (lacking.get(b) ?? 0));
 }
 
 function installCommand(manager: Manager, berry: boolean, locked: boolean): string {

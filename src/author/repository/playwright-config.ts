@@ -101,5 +101,6 @@ export async function readPlaywrightConfig(
 }
 
 function urlOf(text: string | undefined): URL | undefined {
-  return text && URL.canParse(text) ? new URL(text) : undefined;
+  const whole = text?.replace(/^(?=localhost:\d)/, 'http://');
+  return whole && URL.canParse(whole) ? new URL(whole) : undefined;
 }

@@ -7,6 +7,8 @@ import { inFolder, shellWord } from './codebase.ts';
 import type { PlaywrightConfig, WebServer } from './playwright-config.ts';
 
 export type App = NonNullable<TaskFile['app']>;
+/** With the build that its command began with, if that could be split off. */
+export type AppGuess = App & { build?: string };
 type Scripts = Record<string, string>;
 
 /** Servers that take their port from a flag and not from PORT. */
@@ -14,6 +16,7 @@ const PORT_FLAG =
   /\b(vite|ng serve|webpack(-dev-server| serve)|astro|parcel|vue-cli-service serve|http-server|gulp serve)\b/;
 const BUILDS_AS_IT_SERVES =
   /\b(vite(?! preview| build)|next dev|nuxt dev|astro dev|ng serve|react-scripts start|webpack(-dev-server| serve)|parcel|vue-cli-service serve)\b/;
+const BUILD_THEN_SERVE = /^((?:npm|pnpm|yarn|bun) (?:run )?build[\w:-]*) && (.+)$/;
 const ON_PATH = /^(\(?cd|npm|npx|pnpm|yarn|bunx?|node|python3?|uv|poetry|go|make|sh|bash|\.?\/\S*)(\s|$)/;
 
 /** The default environment has Node and no other server. */
@@ -39,7 +42,7 @@ export function withPackagePrograms(command: string): string {
 }
 
 /** The app is the server at `baseURL`, or else the last. */
-export function appOfWebServers({ servers, port }: PlaywrightConfig): App | undefined {
+export function appOfWebServers({ servers, port }: PlaywrightConfig): AppGuess | undefined {
   const main = servers.find((server) => port && server.port === port) ?? servers.at(-1);
   if (!main) return undefined;
   const startOf = ({ folder, command }: WebServer): string => inFolder(folder, withPackagePrograms(command));
@@ -48,8 +51,12 @@ export function appOfWebServers({ servers, port }: PlaywrightConfig): App | unde
   const before = servers
     .filter((server) => server !== main)
     .map((server) => ({ start: [...exportsOf(server), startOf(server)].join(' && '), port: server.port }));
+  // A build of its own can be kept, and fails as a build. It would lack the server's variables, and the other servers.
+  const isAlone = servers.length === 1 && Object.keys(main.env).length === 0;
+  const [, build, command = main.command] = (isAlone && BUILD_THEN_SERVE.exec(main.command)) || [];
   return {
-    start: startOf(main),
+    build: build && inFolder(main.folder, build),
+    start: startOf({ ...main, command }),
     port: main.port ?? port,
     path: main.path,
     env: Object.keys(main.env).length > 0 ? main.env : undefined,

@@ -24,12 +24,13 @@ const RUNS_TESTS = /\bplaywright(@\S+)? test\b|\bpytest\b.*\b(e2e|playwright|bro
 const SCRIPT_CALL =
   /\b(?:npm|pnpm|yarn|bun|npx(?= turbo| nx))(?: (?:--filter|-F|--dir|-C|--cwd|--prefix|workspace|--workspace) \S+| -\S+| (?:run|exec|turbo|nx)(?= ))* (\w[\w:.-]*)/;
 const TEST_SCRIPT = /^(?!.*(install|build|setup|seed|prepare)).*(e2e|integration|playwright.)/;
+const INSTALLS = /^(npm|pnpm|yarn|bun)( (ci|i|install))?( --(?!global)\S+)*$/;
 const LOCAL_PORT = /http[\w-]*:\/\/(?:localhost|127\.0\.0\.1):(\d+)/g;
 /** What a job sets for its own machine. */
 const RUNNER_VARIABLE = /^(CI|HOME|PATH|PLAYWRIGHT_\w+|DEBUG)$/;
 const SHELL_BLOCK = /^\s*(if|for|while|case)\b|<<|\$GITHUB_/m;
 const KINDS = [
-  ['files', /^(cp|mv) .*\.env|^mkdir /],
+  ['files', /^(cp|mv) (.*\.env|[\w./-]+ [\w./-]+$)|^mkdir /],
   ['other', /^(docker|sudo|echo|git|curl|cd)\b|\bwait-on\b|\bplaywright\S* install|\b(install|rebuild)\b/],
   ['data', /\b(migrate|seed|db[: ](push|deploy|setup|reset))\b/],
   ['edit', /^sed -i /],
@@ -56,14 +57,17 @@ export interface TestJob {
   /** As GitHub writes them. */
   services: Record<string, unknown>;
   usesCompose: boolean;
+  /** The package manager that it installs with. */
+  manager?: string;
 }
 
-/** The job whose tests run in the folder, or else nearest above it. One that names another `config` is passed over. */
+/** The job whose tests run in the folder, or else nearest above it. One that names another `config`, or other `specs`, is passed over. */
 export async function testJobOf(
   code: Codebase,
   workflows: Workflows,
   folder: string,
   config = '',
+  specs: string[] = [],
 ): Promise<TestJob | undefined> {
   const found = new Map<string, TestJob>();
   for (const text of workflows.texts) {
@@ -73,7 +77,10 @@ export async function testJobOf(
       const top = (job.defaults ?? workflow?.defaults)?.run['working-directory'] ?? '.';
       const folderOf = (given = top): string => posix.relative(`/${workflows.prefix}`, `/${given}`) || '.';
       const commands = await commandsOf(code, job, folderOf);
-      const at = commands.findIndex(({ isTests, text: command }) => isTests && !namesOtherConfig(command, config));
+      const at = commands.findIndex(
+        ({ isTests, text: command }) =>
+          isTests && !namesOtherConfig(command, config) && !namesOtherSpecs(command, specs),
+      );
       const tests = commands[at];
       if (tests && !found.has(tests.folder))
         found.set(
@@ -88,6 +95,13 @@ export async function testJobOf(
 function namesOtherConfig(command: string, config: string): boolean {
   const named = /playwright test.* (?:--config|-c)[ =](\S+)/.exec(command)?.[1];
   return named !== undefined && posix.basename(named) !== posix.basename(config);
+}
+
+function namesOtherSpecs(command: string, specs: string[]): boolean {
+  const words = /playwright test (.*)/.exec(command)?.[1]?.replace(/(^| )--?[\w-]+([ =][^-\s]\S*)?/g, '') ?? '';
+  const named = words.split(' ').filter((word) => /^[\w.-]+\/[\w./-]*$/.test(word));
+  const isNamed = (spec: string): boolean => named.some((path) => spec.includes(posix.normalize(path)));
+  return named.length > 0 && specs.length > 0 && !specs.some(isNamed);
 }
 
 interface Command {
@@ -136,6 +150,9 @@ async function jobOf(code: Codebase, job: z.infer<typeof Job>, before: Command[]
   const plain = before.filter(({ text, isTests }) => !isTests && !text.includes('${{'));
   const steps = plain.flatMap(({ text, folder, step, inBackground }) => {
     const kind = inBackground || SHELL_BLOCK.test(step.run) ? undefined : kindOf(text);
+    // What a step before it made, or the job's machine has, cannot be copied here.
+    const copied = /^(?:cp|mv) ([^-\s]\S*) /.exec(text)?.[1];
+    if (copied && !text.includes('.env') && !code.paths.has(posix.join(folder, copied))) return [];
     // The example stays, as it is a file of the snapshot.
     const command = text.replace(/^mv /, 'cp ').replace(/^mkdir (?!-p)/, 'mkdir -p ');
     return kind ? { kind, command: inFolder(folder, command) } : [];
@@ -159,6 +176,7 @@ async function jobOf(code: Codebase, job: z.infer<typeof Job>, before: Command[]
       .map(({ text, folder }) => inFolder(folder, withPackagePrograms(text))),
     ports: [...new Set([...said.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)))],
     services: job.services,
+    manager: plain.flatMap(({ text }) => INSTALLS.exec(text)?.[1] ?? [])[0],
     usesCompose: job.steps.some(({ run }) => /docker[ -]compose|docker:up/.test(run)),
   };
 }

@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { TaskContext } from '../../environment/environment.ts';
+import { badInput, type TaskReplayError } from '../../model/errors.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { howItEnded, type Execution } from '../execute.ts';
 import type { Results, Stop } from '../plan.ts';
 import type { Submission } from '../submission.ts';
@@ -113,6 +115,11 @@ export function appLog({ app, environment }: WebAppSpec, { commands }: Results):
   return stripVTControlCharacters(
     ran.map(([name, command]) => `$ ${command}\n${commands.get(name)?.output}`.trimEnd()).join('\n\n'),
   );
+}
+
+export function notStarted(spec: WebAppSpec, results: Results, { reason }: Stop): TaskReplayError {
+  const output = appLog(spec, results);
+  return badInput('app-not-started', `${reason}\n\n${cutMiddle(output, 4000)}`, { output });
 }
 
 /** How the app's process failed, if it has. */

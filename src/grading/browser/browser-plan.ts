@@ -2,13 +2,12 @@
 import type { TaskContext } from '../../environment/environment.ts';
 import type { BrowserUse } from '../../model/browser-use.ts';
 import type { BrowserAction } from '../../model/browser.ts';
-import { badInput, machineFault } from '../../model/errors.ts';
-import { cutMiddle } from '../../model/wording.ts';
+import { machineFault } from '../../model/errors.ts';
 import { within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
 import type { Plan, Stop } from '../plan.ts';
 import type { Submission } from '../submission.ts';
-import { appLog, launchApp, noAnswer } from './app.ts';
+import { launchApp, noAnswer, notStarted } from './app.ts';
 import { Evidence } from './evidence.ts';
 import { jobFor } from './job.ts';
 import { appContainer } from './kept-build.ts';
@@ -89,7 +88,7 @@ export async function browserPlan(
     phases: [{ do: 'call', call }],
     judge(results) {
       if (!results.stop) return browser;
-      throw badInput('app-not-started', `${results.stop.reason}\n\n${cutMiddle(appLog(spec, results), 4000)}`);
+      throw notStarted(spec, results, results.stop);
     },
   };
 }

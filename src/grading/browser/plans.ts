@@ -4,14 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SLOWDOWN } from '../../../runtime/grader/messages.ts';
 import type { TaskContext } from '../../environment/environment.ts';
 import { appScheme } from '../../host/app-scheme.ts';
-import { badInput } from '../../model/errors.ts';
 import { cutMiddle } from '../../model/wording.ts';
 import { within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
 import type { ActionListener, AppAddress, Judgement, Plan, Stop, UserToolResult } from '../plan.ts';
 import type { Submission } from '../submission.ts';
 import { withWarnings } from '../verdict.ts';
-import { appEnding, appLog, launchApp, noAnswer } from './app.ts';
+import { appEnding, appLog, launchApp, noAnswer, notStarted } from './app.ts';
 import { judge } from './judge.ts';
 import { appContainer } from './kept-build.ts';
 import { testPlan, type TestOptions, type TestRun } from './test-plan.ts';
@@ -107,7 +106,7 @@ export async function appPlan(given: TaskContext, spec: WebAppSpec, submission: 
     phases: [{ do: 'call', call: start }],
     judge(results) {
       if (!results.stop) return address;
-      throw badInput('app-not-started', `${results.stop.reason}\n\n${cutMiddle(appLog(spec, results), 4000)}`);
+      throw notStarted(spec, results, results.stop);
     },
   };
 }
