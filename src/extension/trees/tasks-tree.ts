@@ -10,7 +10,7 @@ import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 import type { TaskSource } from '../services/task-catalogue.ts';
 import { dollars, plural, shortTitle } from '../../model/wording.ts';
-import { Standings } from '../validate/standings.ts';
+import { keyOf, Standings } from '../validate/standings.ts';
 import { verdictIcon } from './attempt-labels.ts';
 import { problemItem, tooltip } from './items.ts';
 
@@ -36,18 +36,20 @@ const HEALTH_MEANINGS: Record<Health, string> = {
 };
 
 export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<TaskNode[] | void>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view: vscode.TreeView<TaskNode>;
   private verdicts = new Map<string, LastVerdict>();
   private current = NO_FILTER;
+  /** The tasks' rows since the whole tree was last drawn. */
+  private readonly rows = new Map<string, TaskNode>();
 
   constructor(private readonly services: Services) {
     this.view = vscode.window.createTreeView('taskReplay.tasks', { treeDataProvider: this, canSelectMany: true });
     services.own(
       this.view,
       services.tasks.onDidChange(() => this.changed.fire()),
-      Standings.of(services).onDidChange(() => this.changed.fire()),
+      Standings.of(services).onDidChange((keys) => this.redrawRows(keys)),
       services.attempts.onDidChange(() => services.guard(() => this.redrawForVerdicts())),
     );
   }
@@ -63,7 +65,8 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
   }
 
   async getChildren(node?: TaskNode): Promise<TaskNode[]> {
-    if (node) return 'tasks' in node ? childrenOf(node) : [];
+    if (node) return 'tasks' in node ? this.rowsOf(node) : [];
+    this.rows.clear();
     const [found, verdicts] = await Promise.all([this.services.tasks.sources(), this.lastVerdicts()]);
     this.verdicts = verdicts;
     Standings.of(this.services)
@@ -81,13 +84,25 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
     this.view.message = filter && shown.length > 0 ? `${shown.length} of ${plural(total, 'task')}: ${filter}` : '';
     void setContextKeys({ tasksListed: true });
     const [only, ...others] = sources;
-    return only?.origin === 'workspace' && others.length === 0 ? childrenOf(only) : sources;
+    return only?.origin === 'workspace' && others.length === 0 ? this.rowsOf(only) : sources;
   }
 
   getTreeItem(node: TaskNode): vscode.TreeItem {
     if ('problem' in node) return problemItem(node.problem);
     if (!('task' in node)) return sourceItem(node);
     return taskItem(node, this.verdicts.get(node.task.id), Standings.of(this.services).get(node.task)?.task);
+  }
+
+  private rowsOf(source: TaskSource): TaskNode[] {
+    const nodes = childrenOf(source);
+    for (const node of nodes) if ('task' in node) this.rows.set(keyOf(node.task), node);
+    return nodes;
+  }
+
+  /** While the whole tree is drawn again, VS Code gives a menu's command no item. */
+  private redrawRows(keys: Set<string>): void {
+    const nodes = [...keys].flatMap((key) => this.rows.get(key) ?? []);
+    if (nodes.length > 0) this.changed.fire(nodes);
   }
 
   /** A step changes an attempt many times a minute, and its verdict seldom. */
