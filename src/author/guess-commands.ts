@@ -61,6 +61,7 @@ interface Reading {
   playwright: PlaywrightConfig;
   backEnds: BackEnd[];
   job?: TestJob;
+  prepare?: string;
   /** A folder with an index.html. */
   site?: string;
 }
@@ -86,7 +87,8 @@ export async function guessCommands(
   const needs = await servicesIn(code, folder, backEnds, job);
   const { scripts = {} } = await readManifest(code, folder);
   const site = ['.', 'public', 'www', 'docs'].find((name) => code.paths.has(posix.join(name, 'index.html')));
-  const reading = { folder, manager: (projects[0] as NodeProject).manager, scripts, playwright, backEnds, job, site };
+  const { manager, prepare } = projects[0] as NodeProject;
+  const reading = { folder, manager, prepare, scripts, playwright, backEnds, job, site };
 
   const seed = oneAfterAnother([needs.seed, ...stepsOf(job, 'data')]);
   const isLarge = projects.some(({ install }) => install) || backEnds.length > 0;
@@ -147,7 +149,7 @@ function appsOf(code: Codebase, reading: Reading): AppGuess[] {
 
 function buildFor(
   app: AppGuess,
-  { folder, manager, scripts, backEnds, job }: Reading,
+  { folder, manager, prepare, scripts, backEnds, job }: Reading,
   changed: string[],
 ): string | undefined {
   const inCi = stepsOf(job, 'build');
@@ -155,6 +157,7 @@ function buildFor(
   const needsBuild = (!app.build && !buildsItself(app.start, scripts)) || inCi.length > 1;
   return oneAfterAnother([
     ...(changed.some((path) => SCHEMA.test(path)) ? stepsOf(job, 'generate') : []),
+    prepare,
     ...(needsBuild ? [...own, ...stepsOf(job, 'edit')] : []),
     ...backEnds.map(({ build }) => build),
     app.build,

@@ -271,3 +271,25 @@ test.each([
   });
   expect([servings[0]?.build, servings[0]?.app.start]).toEqual([build, start]);
 });
+
+test("what a workflow copies of its build's output is part of the build", async () => {
+  const run = 'npm run build\nmkdir out\ncp -r dist out/public\ncp ~/key out\nnpx playwright test';
+  const { servings } = await guess(
+    { 'package.json': { dependencies, scripts: { start: 'node out' } } },
+    JSON.stringify({ jobs: { e2e: { steps: [{ run }] } } }),
+  );
+  expect(servings[0]?.build).toBe('npm run build && cp -r dist out/public');
+});
+
+test.each([
+  [{ 'pnpm-workspace.yaml': '' }, 'pnpm --recursive run prepare'],
+  [{ 'package-lock.json': '' }, '(cd packages/lib && npm run prepare)'],
+])('a package that its install builds is built again after a patch, with %j', async (files, build) => {
+  const { servings } = await guess({
+    ...files,
+    'package.json': { workspaces: ['packages/*'], scripts: { start: 'node .', prepare: 'npm run build:hooks' } },
+    'packages/lib/package.json': { scripts: { prepare: 'tsup' } },
+    'packages/hooks/package.json': { scripts: { prepare: 'husky' } },
+  });
+  expect(servings[0]?.build).toBe(build);
+});

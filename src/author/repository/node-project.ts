@@ -27,6 +27,7 @@ type Manager = (typeof LOCKS)[keyof typeof LOCKS];
 const DEFAULT_NODE = 22;
 const PNPM_OF_LOCK: Record<string, string> = { 5: '7', 6: '8' };
 const OWN_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+const BUILDS = /build|\b(tsc|tsup|rollup)\b/;
 /** What an install reads, when none of the repository's own scripts runs. */
 export const INSTALL_INPUTS = [
   'package.json',
@@ -37,6 +38,8 @@ export const INSTALL_INPUTS = [
 export interface NodeProject {
   manager: Manager;
   tools: Tools;
+  /** Builds again the workspace's packages that an install builds, so that a change to one counts. */
+  prepare?: string;
   /** Absent when there is nothing to install. */
   install?: {
     /** With every script. */
@@ -81,9 +84,15 @@ export async function nodeProjectOf(code: Codebase, folder: string, job?: TestJo
         ? 'yarn rebuild'
         : oneAfterAnother(['npm rebuild', ...own]);
   const hasScripts = manifests.some(({ scripts }) => OWN_SCRIPTS.some((name) => scripts?.[name]));
+  const built = members.filter(
+    (path, index) => posix.dirname(path) !== root && BUILDS.test(manifests[index + 1]?.scripts?.prepare ?? ''),
+  );
+  const eachPrepare = oneAfterAnother(built.map((path) => inFolder(posix.dirname(path), `${manager} run prepare`)));
   return {
     manager,
     tools,
+    // pnpm knows which package needs which.
+    prepare: manager === 'pnpm' && built.length > 0 ? inFolder(root, 'pnpm --recursive run prepare') : eachPrepare,
     install: {
       whole: inFolder(root, whole),
       withoutScripts: inFolder(root, `${whole} ${berry ? '--mode=skip-build' : '--ignore-scripts'}`),

@@ -148,15 +148,7 @@ async function commandsOf(
 
 async function jobOf(code: Codebase, job: z.infer<typeof Job>, before: Command[], tests: Command): Promise<TestJob> {
   const plain = before.filter(({ text, isTests }) => !isTests && !text.includes('${{'));
-  const steps = plain.flatMap(({ text, folder, step, inBackground }) => {
-    const kind = inBackground || SHELL_BLOCK.test(step.run) ? undefined : kindOf(text);
-    // What a step before it made, or the job's machine has, cannot be copied here.
-    const copied = /^(?:cp|mv) ([^-\s]\S*) /.exec(text)?.[1];
-    if (copied && !text.includes('.env') && !code.paths.has(posix.join(folder, copied))) return [];
-    // The example stays, as it is a file of the snapshot.
-    const command = text.replace(/^mv /, 'cp ').replace(/^mkdir (?!-p)/, 'mkdir -p ');
-    return kind ? { kind, command: inFolder(folder, command) } : [];
-  });
+  const steps = stepsAmong(code, plain);
   const versions = job.steps
     .flatMap((step) => Object.entries(literals(step.with)))
     .flatMap(([name, value]) =>
@@ -179,6 +171,24 @@ async function jobOf(code: Codebase, job: z.infer<typeof Job>, before: Command[]
     manager: plain.flatMap(({ text }) => INSTALLS.exec(text)?.[1] ?? [])[0],
     usesCompose: job.steps.some(({ run }) => /docker[ -]compose|docker:up/.test(run)),
   };
+}
+
+function stepsAmong(code: Codebase, commands: Command[]): TestJob['steps'] {
+  const steps: TestJob['steps'] = [];
+  for (const { text, folder, step, inBackground } of commands) {
+    if (inBackground || SHELL_BLOCK.test(step.run)) continue;
+    const copied = /^(?:cp|mv) (?:-\S+ )*(\S+) /.exec(text)?.[1];
+    if (copied && !text.includes('.env') && !code.paths.has(posix.join(folder, copied))) {
+      // It is a build's output, or else something that only the job's machine has.
+      if (steps.some(({ kind }) => kind === 'build') && !/^[/~$]/.test(copied))
+        steps.push({ kind: 'build', command: inFolder(folder, text) });
+      continue;
+    }
+    // The example stays, as it is a file of the snapshot.
+    const [kind, command] = [kindOf(text), text.replace(/^mv /, 'cp ').replace(/^mkdir (?!-p)/, 'mkdir -p ')];
+    if (kind) steps.push({ kind, command: inFolder(folder, command) });
+  }
+  return steps;
 }
 
 const kindOf = (command: string): TestJob['steps'][number]['kind'] | undefined =>
