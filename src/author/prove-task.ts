@@ -4,6 +4,7 @@ import type { TaskContext } from '../environment/environment.ts';
 import { resolveTask } from '../formats/tasks.ts';
 import { WAITED_IN_VAIN } from '../grading/blame.ts';
 import { runGrader } from '../grading/grade-once.ts';
+import { proofTime } from '../grading/proof-time.ts';
 import { withSolution } from '../grading/solution.ts';
 import { UNTOUCHED, type Submission } from '../grading/submission.ts';
 import type { FixTask, Grader } from '../grading/task.ts';
@@ -59,7 +60,10 @@ export async function gradeFixed(context: TaskContext, folder: string): Promise<
 
 async function gradeUnfixed(context: TaskContext, folder: string): Promise<Grading> {
   context.progress?.('Grading the unfixed code');
-  return runOnce(context, (await resolveTask(folder)) as FixTask, UNTOUCHED);
+  const [task, began] = [(await resolveTask(folder)) as FixTask, performance.now()];
+  const grading = await runOnce(context, task, UNTOUCHED);
+  await proofTime(context.store, task.info.id).write(Math.round(performance.now() - began));
+  return grading;
 }
 
 /** The guessed time is generous, and a test that waits in vain uses all of it, in every grading of a wrong fix. */

@@ -25,7 +25,9 @@ export async function estimateExplaining(store: Store, task: Task, journal: Jour
   const gradings = FIXED_GRADINGS + Math.round(2 * Math.log2(hunks)) - 1 + watched + (journal.summary.verdict ? 0 : 1);
   const measured = [...(await knownGradings(journal)).values()].findLast(({ durationMs }) => durationMs);
   // A grading that took browser states ran twice.
-  const eachMs = measured?.durationMs ? measured.durationMs / (measured.browser ? 2 : 1) : usualCost(task.info).ms;
+  const eachMs = measured?.durationMs
+    ? measured.durationMs / (measured.browser ? 2 : 1)
+    : (await usualCost(store, task.info)).ms;
   const ms = Math.round(gradings * eachMs);
   const rerun = canRerun(journal.summary) ? `, after a re-run of its ${plural(journal.summary.steps, 'step')}` : '';
   return { gradings, ms, text: `About ${plural(gradings, 'run')} of the grader, ${roughTime(ms)}${rerun}.` };

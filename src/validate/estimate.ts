@@ -1,3 +1,4 @@
+import { proofTime } from '../grading/proof-time.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Validation } from '../model/validation.ts';
 import { plural } from '../model/wording.ts';
@@ -27,8 +28,10 @@ const OURS = { ms: 8000, imageBytes: 2e7 };
 const USUAL_EXPERIMENTS = 6;
 const EVIDENCE_BYTES = 2e6;
 
-export function usualCost({ format }: TaskInfo): { ms: number; imageBytes: number } {
-  return USUAL[format] ?? OURS;
+/** A real app's build takes far longer than the examples', so the time is that of the task's proof where this store saw it. */
+export async function usualCost(store: Store, { format, id }: TaskInfo): Promise<{ ms: number; imageBytes: number }> {
+  const usual = USUAL[format] ?? OURS;
+  return { ...usual, ms: (await proofTime(store, id).read()) ?? usual.ms };
 }
 
 export async function estimate(
@@ -40,7 +43,7 @@ export async function estimate(
   const graded = level === 'read' ? [] : tasks.filter(isGraded);
   let [gradings, workMs, longestMs, diskBytes] = [0, 0, 0, 0];
   for (const task of graded) {
-    const [usual, last] = [usualCost(task), await readValidation(store, task)];
+    const [usual, last] = [await usualCost(store, task), await readValidation(store, task)];
     const due = gradingsAt(options) - (last && !options.fresh ? await stillKnown(task, last) : 0);
     if (due <= 0) continue;
     const lastMs = await durationOf(store, last?.unfixed);
