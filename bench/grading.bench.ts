@@ -10,7 +10,7 @@ import { resolveTask } from '../src/formats/tasks.ts';
 import { openSandbox } from '../src/sandbox/open.ts';
 import { Store } from '../src/store/store.ts';
 import { growth } from './growth.ts';
-import { median, race, ratioOf, timeMs, type Benchmark, type Figure } from './harness.ts';
+import { compared, race, ratioOf, timeMs, type Benchmark, type Figure } from './harness.ts';
 import { measuredCommand, passingRun, timeAndMemory, type Measured } from './peak-memory.ts';
 import { plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
@@ -40,11 +40,11 @@ async function withMoreTests(place: Place, scale: number): Promise<Figure[]> {
 }
 
 async function coldGradings(place: Place, plain: Run): Promise<Figure[]> {
-  const [whole, bare] = [gradeCommand(place, TASK), gradeCommand(place, TASK, '--no-evidence')];
+  const [whole, bare] = [gradeCommand(place, TASK, '--evidence'), gradeCommand(place, TASK)];
   await whole();
   return [
-    ratioOf(`grade, ${place.kind}`, await race(ROUNDS, whole, plain), 1),
-    ratioOf(`grade --no-evidence, ${place.kind}`, await race(ROUNDS, bare, plain), 1),
+    ratioOf(`grade, ${place.kind}`, await race(ROUNDS, bare, plain), 1),
+    ratioOf(`grade --evidence, ${place.kind}`, await race(ROUNDS, whole, plain), 1),
   ];
 }
 
@@ -74,14 +74,7 @@ async function warmCalls({ kind, folder, dockerHost }: Place, plain: Run): Promi
       await appendFile(join(attempt.workingCopy, 'client', 'main.js'), `// edit ${round}\n`);
       ours.push(await timeMs(call));
     }
-    const detail = `${median(ours).toFixed(0)} ms against ${median(theirs).toFixed(0)} ms`;
-    return {
-      name: `${name}, ${kind}`,
-      measured: median(ours) / median(theirs),
-      unit: 'x',
-      goal: { atMost: 0.5 },
-      detail,
-    };
+    return ratioOf(`${name}, ${kind}`, compared(ours, theirs), 0.5);
   };
   try {
     const { changes } = await submissionOfPatch(context, task, (await task.solution(context)) ?? '');

@@ -11,6 +11,13 @@ export interface Figure {
 /** The default export of a bench/NAME.bench.ts. `scale` is 1, or 10 to see how time and memory grow. */
 export type Benchmark = (scale: number) => Promise<Figure[]>;
 
+interface Comparison {
+  oursMs: number;
+  peerMs: number;
+  ratio: number;
+  detail: string;
+}
+
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
@@ -28,13 +35,17 @@ export async function race(
   rounds: number,
   ours: () => Promise<unknown>,
   peer: () => Promise<unknown>,
-): Promise<{ oursMs: number; peerMs: number; ratio: number; detail: string }> {
+): Promise<Comparison> {
   const times: [number[], number[]] = [[], []];
   for (let round = 0; round < rounds; round++) {
     times[0].push(await timeMs(ours));
     times[1].push(await timeMs(peer));
   }
-  const [oursMs, peerMs] = [median(times[0]), median(times[1])];
+  return compared(times[0], times[1]);
+}
+
+export function compared(ours: number[], peer: number[]): Comparison {
+  const [oursMs, peerMs] = [median(ours), median(peer)];
   return { oursMs, peerMs, ratio: oursMs / peerMs, detail: `${oursMs.toFixed(0)} ms against ${peerMs.toFixed(0)} ms` };
 }
 

@@ -53,12 +53,10 @@ const benchmark: Benchmark = async (scale) => {
     await writeModules(join(task, '..', 'app', 'src'), 10_000 * scale);
     await writeModules(join(task, '..', 'app', 'node_modules'), 100_000 * scale);
     const plain = await plainPlaywright(join(folder, 'plain'));
-    const whole = (): Promise<Measured> => command('grade', task, '--solution');
-    const bare = (): Promise<Measured> => command('grade', task, '--solution', '--no-evidence');
-    await whole();
+    const grade = (): Promise<Measured> => command('grade', task, '--solution');
+    await grade();
     return [
-      ratioOf('grade, large snapshot', await race(ROUNDS, whole, plain), 1.2),
-      ratioOf('grade --no-evidence, large snapshot', await race(ROUNDS, bare, plain), 1.2),
+      ratioOf('grade, large snapshot', await race(ROUNDS, grade, plain), 1.2),
       await trivialCommand(command, task, engine.host),
     ];
   } finally {

@@ -11,21 +11,30 @@ export const TASK = packageFile('examples', 'expenses', 'filtered-total');
 
 export type Run = () => Promise<unknown>;
 
-/** The fixed app and the grader's spec in one folder, as a developer would have them. It records no trace. */
-export async function plainPlaywright(folder: string): Promise<Run> {
-  await cp(join(TASK, '..', 'app'), folder, { recursive: true });
-  await cp(join(TASK, 'grader'), join(folder, 'tests'), { recursive: true });
+/** Puts a grader's specs in a folder, with a configuration that starts their app. A run records no trace. */
+export async function playwrightIn(
+  folder: string,
+  grader: string,
+  server: { command: string; cwd?: string; env?: Record<string, string> },
+): Promise<Run> {
+  await cp(grader, join(folder, 'tests'), { recursive: true });
   await symlink(packageFile('node_modules'), join(folder, 'node_modules'), 'junction');
   const port = await freePort();
   const config = {
     testDir: 'tests',
     reporter: 'line',
     use: { baseURL: `http://localhost:${port}`, launchOptions: chromiumLaunchOptions() },
-    webServer: { command: 'node build.js && node server/main.js', port, env: { PORT: String(port) } },
+    webServer: { ...server, port, env: { ...server.env, PORT: String(port) } },
   };
   await writeFile(join(folder, 'playwright.config.cjs'), `module.exports = ${JSON.stringify(config)};`);
   const args = [packageFile('node_modules', '@playwright', 'test', 'cli.js'), 'test'];
-  const run = (): Promise<unknown> => promisify(execFile)(process.execPath, args, { cwd: folder });
+  return () => promisify(execFile)(process.execPath, args, { cwd: folder });
+}
+
+/** The fixed app and the grader's spec in one folder, as a developer would have them. */
+export async function plainPlaywright(folder: string): Promise<Run> {
+  await cp(join(TASK, '..', 'app'), folder, { recursive: true });
+  const run = await playwrightIn(folder, join(TASK, 'grader'), { command: 'node build.js && node server/main.js' });
   await run();
   return run;
 }

@@ -1,7 +1,8 @@
 // The Docker engine of the tests and benchmarks. As vitest's global set-up, it names it in TASK_REPLAY_TEST_ENGINE.
+import { packageFile } from '../../src/host/package-files.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { startDaemon, type Engine } from './engine-daemon.ts';
-import { makeBaseImages } from './engine-images.ts';
+import { docker, makeBaseImages } from './engine-images.ts';
 import { claimFolder, say } from './system.ts';
 
 async function buildDefaultImages(dockerHost: string): Promise<void> {
@@ -11,6 +12,16 @@ async function buildDefaultImages(dockerHost: string): Promise<void> {
   } finally {
     await sandbox.dispose();
   }
+}
+
+/** Debian's Postgres, under the stock image's name. */
+export async function makePostgresImage(dockerHost: string): Promise<void> {
+  const sandbox = await openSandbox({ kind: 'docker', dockerHost, storeId: 'rig' });
+  const context = packageFile('test', 'fixtures', 'postgres');
+  const image = await sandbox
+    .image({ type: 'dockerfile', context, dockerfile: 'Dockerfile' }, {})
+    .finally(() => sandbox.dispose());
+  await docker(dockerHost, 'tag', image.id, 'postgres:15');
 }
 
 /** The engine that TASK_REPLAY_TEST_ENGINE names, or else a private one, with the default images built. */

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { makePostgresImage } from '../../scripts/rig/engine.ts';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { resolveTask } from '../../src/formats/tasks.ts';
 import { packageFile } from '../../src/host/package-files.ts';
@@ -7,12 +8,7 @@ import { newContext } from '../support/store.ts';
 
 test('the example with a dev container and Postgres goes through an attempt, with the same seeded data in each run', async () => {
   const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
-  const source = {
-    type: 'dockerfile',
-    context: packageFile('test', 'fixtures', 'postgres'),
-    dockerfile: 'Dockerfile',
-  } as const;
-  await docker('tag', (await context.sandbox.image(source, {})).id, 'postgres:15');
+  await makePostgresImage(engineHost());
   const attempt = await LiveAttempt.start(context, await resolveTask(packageFile('examples', 'guestbook')));
   onTestFinished(() => attempt.close());
   const { blobs } = context.store;
