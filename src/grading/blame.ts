@@ -11,8 +11,10 @@ export interface Try {
 
 /** The further gradings that blame may ask for. */
 export interface Experiments {
-  /** The same submission in fresh containers, while this process grades nothing else. */
-  again(): Promise<Try>;
+  /** The same submission in fresh containers. `alone`, this process grades nothing else meanwhile. */
+  again(alone: boolean): Promise<Try>;
+  /** Whether a run of the same files that was needed anyway has met the same time limits. */
+  metLimitsToo(grading: Grading): Promise<boolean>;
   /** The solution or the untouched snapshot. A result that is no older than `maxAgeMs` will do. */
   control(which: 'solution' | 'untouched', grading: Grading, maxAgeMs: number): Promise<Grading | undefined>;
 }
@@ -38,15 +40,21 @@ async function confirmTimeOut(first: Try, experiments: Experiments): Promise<Try
   const { verdict, timedOut, cause, tests, reason } = first.grading;
   const waited = first.starved && tests.some(({ failure = '' }) => WAITED_IN_VAIN.test(failure));
   if (verdict === 'pass' || !(timedOut || waited)) return first;
-  const second = await experiments.again();
+  if (!first.starved && (await experiments.metLimitsToo(first.grading))) return first;
+  // A test that waits for what is missing is the usual way to fail, so other gradings wait only where they may be the cause.
+  const second = await experiments.again(first.starved);
   if (second.grading.fault === 'work-lost') return first;
+  if (second.starved && !first.starved && second.grading.verdict !== 'pass') return first;
   if (second.grading.verdict !== 'pass')
     return second.starved ? { ...second, grading: { ...second.grading, starved: true } } : second;
   if (!first.starved && cause === 'time')
     return { ...first, grading: { ...first.grading, verdict: 'flaky', reason: `${reason} Graded again, it passed.` } };
   return {
     ...second,
-    grading: withWarnings(second.grading, `It was graded again, alone, after a time-out: ${reason}`),
+    grading: withWarnings(
+      second.grading,
+      `It was graded again${first.starved ? ', alone,' : ''} after a time-out: ${reason}`,
+    ),
   };
 }
 
@@ -75,7 +83,7 @@ async function blameError(grading: Grading, experiments: Experiments): Promise<G
   const isOwnControl = control === grading;
   const worksOtherwise = solution ? solution.verdict === 'pass' : control?.verdict !== 'error';
   if (!worksOtherwise && !(isOwnControl && grading.fault)) return grading;
-  const { grading: second } = await experiments.again();
+  const { grading: second } = await experiments.again(true);
   if (second.verdict !== 'error') return withWarnings(second, `It was graded again, after a fault: ${grading.reason}`);
   if (!worksOtherwise || (second.fault && !SUBMISSION_MAY_CAUSE.test(second.fault))) return second;
   const works = `The grader works with ${solution ? 'the solution' : 'the untouched code'}, but not with this patch.`;

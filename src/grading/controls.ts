@@ -1,9 +1,11 @@
-// What the solution and the untouched snapshot gave, remembered so that many gradings of one task ask only once.
+// What the solution, the untouched snapshot and a time-out gave, remembered so that many gradings of one task ask only once.
 import * as z from 'zod';
 import type { TaskContext } from '../environment/environment.ts';
 import { VERSION } from '../host/package-files.ts';
 import { Grading } from '../model/grading.ts';
 import type { Memo } from '../store/memo.ts';
+import { hashOfChanges, type Submission } from './submission.ts';
+import { limitsMetBy } from './verdict.ts';
 
 const Remembered = z.object({ time: z.number(), grading: Grading });
 
@@ -22,6 +24,13 @@ export class Controls {
   async remember(which: string, { log: _log, browser: _browser, ...grading }: Grading): Promise<void> {
     if (grading.verdict === 'error' || grading.cause) return;
     await this.memoOf(which, grading.notGiven).write({ time: Date.now(), grading });
+  }
+
+  /** When these files last failed by these time limits on a machine that was not starved. A container has no such note. */
+  timeOut({ changes, live, saved }: Submission, grading: Grading): Memo<number> | undefined {
+    const { store, sandbox } = this.context;
+    const inputs = [VERSION, this.taskHash, sandbox.kind, hashOfChanges(changes), limitsMetBy(grading)];
+    return live || saved ? undefined : store.memo('time-outs', inputs, z.number());
   }
 
   private memoOf(which: string, notGiven: string | undefined): Memo<z.infer<typeof Remembered>> {

@@ -11,10 +11,11 @@ import { isUntouched, UNTOUCHED, type Submission } from './submission.ts';
 import type { FixTask, Grader, Planner } from './task.ts';
 import type { Judgement } from './plan.ts';
 import { hooksIn, withoutFiles } from './tricks.ts';
-import { graded } from './verdict.ts';
+import { graded, limitsMetBy, reachedTests } from './verdict.ts';
 
 /** Bad input to whoever writes the task, and the task's fault to whoever is graded on it. */
 const TASK_FAULTS = ['setup-failed', 'npm-failed', 'solution-refused'];
+const TIME_OUT_HOLDS_MS = 3600_000;
 const turns = new Turns();
 
 export interface GradingJob {
@@ -52,17 +53,24 @@ export async function runGrader(
 export async function gradeOnce(
   job: GradingJob,
   submission: Submission,
-  options: { isSolution: boolean; keepWarm?: boolean },
+  /** `watched` gives the run that takes a failure's browser states. */
+  options: { isSolution: boolean; keepWarm?: boolean; watched?: () => Promise<Grading> },
 ): Promise<Grading> {
   const { context, grader, controls } = job;
   const itself = options.isSolution ? 'solution' : isUntouched(submission) ? 'untouched' : undefined;
   const first = await runGrader(context, grader.plan, submission, options);
   if (itself) await controls.remember(itself, first.grading);
+  const timeOut = first.grading.timedOut && !first.starved ? controls.timeOut(submission, first.grading) : undefined;
   const experiments: Experiments = {
-    again() {
-      context.progress?.('Grading again, alone');
+    async metLimitsToo(grading) {
+      if (Date.now() - ((await timeOut?.read()) ?? 0) < TIME_OUT_HOLDS_MS) return true;
+      const watched = reachedTests(grading) ? await options.watched?.() : undefined;
+      return watched !== undefined && limitsMetBy(watched) === limitsMetBy(grading);
+    },
+    again(alone) {
+      context.progress?.(alone ? 'Grading again, alone' : 'Grading again');
       // The tests have been in the live container, and may have changed it.
-      return runGrader(context, grader.plan, { ...submission, live: undefined }, { alone: true });
+      return runGrader(context, grader.plan, { ...submission, live: undefined }, { alone });
     },
     control: async (which, grading, maxAgeMs) =>
       which === itself
@@ -70,6 +78,7 @@ export async function gradeOnce(
         : ((await controls.recall(which, grading.notGiven, maxAgeMs)) ?? runControl(job, which)),
   };
   const grading = await blame(first, experiments);
+  if (grading.verdict === 'fail' && grading.timedOut) await timeOut?.write(Date.now());
   const mayBeTrick = grader.besideSubmission && !itself && grading.verdict === 'pass';
   return mayBeTrick ? withoutTricks(job, submission, grading) : grading;
 }

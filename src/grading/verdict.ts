@@ -84,3 +84,12 @@ export function reachedTests(grading: Grading | undefined): boolean {
     grading !== undefined && grading.verdict !== 'error' && !['patch', 'build', 'start'].includes(grading.cause ?? '')
   );
 }
+
+/** The same for two runs that ran out of time at the same places. */
+export function limitsMetBy({ timedOut, cause, tests }: Grading): string {
+  return JSON.stringify([
+    timedOut,
+    cause,
+    tests.filter(({ status }) => status === 'timed-out').map(({ name }) => name),
+  ]);
+}

@@ -9,6 +9,8 @@ import type { Trial } from './trials.ts';
 const SIGNS = { same: ' ', added: '+', removed: '-' };
 const DIFFERENCE_LINES = 40;
 
+const hasStates = ({ grading }: Trial): boolean => grading.browser !== undefined;
+
 /** A finding when repeats of one delivery disagree. `what` names the delivery. */
 export async function flakyFinding(store: Store, what: string, repeats: Trial[]): Promise<Finding | undefined> {
   const having = (...verdicts: string[]): Trial[] =>
@@ -17,7 +19,7 @@ export async function flakyFinding(store: Store, what: string, repeats: Trial[])
   const [pass, failure] = [passes[0], failures[0]];
   if (!failure || (!pass && having('flaky').length === 0)) return undefined;
   const total = passes.length + failures.length;
-  const difference = pass && (await firstDifference(store, passes, failures));
+  const difference = pass && (await firstDifference(store, passes.filter(hasStates), failures.filter(hasStates)));
   const where = difference
     ? ` The browser states first differ after ${difference.action}.`
     : ` A failure: ${failure.grading.reason}`;

@@ -14,6 +14,7 @@ import { trySlowed } from './timing.ts';
 import type { Observations, Trial, Trials } from './trials.ts';
 import { allEnded } from './workers.ts';
 
+type WantsStates = (verdict: Verdict) => boolean;
 type Observed = Trial & { observed?: Observations };
 
 const isError = (trial?: Trial): boolean => trial?.grading.verdict === 'error';
@@ -23,11 +24,13 @@ export async function runChecks(trials: Trials, result: Validation): Promise<voi
   const full = result.level === 'full';
   const solvable = Boolean(trials.solution ?? trials.task.solutionScript !== undefined);
   const repeats = full ? result.repeats : 1;
-  const snapshot = repeated(repeats, 'fail', (repeat) => trials.grade('the snapshot', {}, { repeat }));
-  const gradeSolution = (repeat: number | string): Promise<Observed> =>
+  const snapshot = repeated(repeats, 'fail', (repeat, wantsStates) =>
+    trials.grade('the snapshot', {}, { repeat, wantsStates }),
+  );
+  const gradeSolution = (repeat: number | string, wantsStates?: WantsStates): Promise<Observed> =>
     repeat === 0 || repeat === '0 again'
       ? trials.observeSolution(repeat)
-      : trials.grade('the solution', { solution: true }, { repeat });
+      : trials.grade('the solution', { solution: true }, { repeat, wantsStates });
   const solution = solvable ? repeated(repeats, 'pass', gradeSolution) : undefined;
   const [unfixed, fixed = [], ...outcomes] = await allEnded([
     snapshot.all,
@@ -54,23 +57,27 @@ export async function runChecks(trials: Trials, result: Validation): Promise<voi
 
 /**
  * The repeats wait for the first, since a grader that gives no verdict is not worth repeating. Validation keeps the machine
- * busy itself, so one repeat that ran out of time is replaced by another. A second one counts.
+ * busy itself, so one repeat that ran out of time is replaced by another. A second one counts. Only the first has
+ * browser states, until the repeats disagree.
  */
 export function repeated<Graded extends { grading: Grading }>(
   repeats: number,
   expected: Verdict,
-  gradeOne: (repeat: number | string) => Promise<Graded>,
+  gradeOne: (repeat: number | string, wantsStates?: WantsStates) => Promise<Graded>,
 ): { first: Promise<Graded>; all: Promise<Graded[]> } {
   let replaced = false;
+  const seen = new Set<Verdict>();
   const grade = async (repeat: number): Promise<Graded> => {
-    const trial = await gradeOne(repeat);
+    const wantsStates = repeat > 0 ? (verdict: Verdict): boolean => seen.add(verdict).size > 1 : undefined;
+    const trial = await gradeOne(repeat, wantsStates);
     const { verdict, timedOut, starved } = trial.grading;
     if (replaced || verdict === expected || !(timedOut ?? starved)) return trial;
     replaced = true;
-    return gradeOne(`${repeat} again`);
+    return gradeOne(`${repeat} again`, wantsStates);
   };
   const first = grade(0);
   const all = first.then(({ grading }) => {
+    seen.add(grading.verdict);
     const length = grading.verdict === 'error' ? 1 : repeats;
     return allEnded(Array.from({ length }, (_, repeat) => (repeat ? grade(repeat) : first)));
   });

@@ -26,14 +26,16 @@ interface World {
   solution?: Grading;
   untouched?: Grading;
   starved?: boolean;
+  metToo?: boolean;
 }
 
-async function blamed(first: Grading, { again = first, starved = false, ...controls }: World) {
+async function blamed(first: Grading, { again = first, starved = false, metToo = false, ...controls }: World) {
   const ran: string[] = [];
   const result = await blame(
     { grading: first, starved },
     {
-      again: async () => (ran.push('again'), { grading: again, starved: false }),
+      again: async (alone) => (ran.push(alone ? 'alone' : 'again'), { grading: again, starved: false }),
+      metLimitsToo: async () => metToo,
       control: async (which) => (ran.push(which), controls[which]),
     },
   );
@@ -68,6 +70,15 @@ test.each<[string, Grading, World, string]>([
   ['a reward that the task itself writes there', FORGED, { solution: FORGED }, 'pass'],
 ])('blames rightly: %s', async (_, first, world, verdict) => {
   expect((await blamed(first, world)).verdict).toBe(verdict);
+});
+
+test.each<[World, string[]]>([
+  [{ metToo: true }, []],
+  [{}, ['again']],
+  [{ metToo: true, starved: true }, ['alone']],
+])("a test's time-out holds up other gradings only on a starved machine: %j", async (world, ran) => {
+  const late = grading('fail', { timedOut: true }, { a: 'timed-out' });
+  expect(await blamed(late, world)).toEqual({ ...late, ran });
 });
 
 test('a plain pass and a plain failure cost no other grading', async () => {

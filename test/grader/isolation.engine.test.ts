@@ -24,7 +24,7 @@ const WAIT = { timeout: 60_000, interval: 200 };
 const SEARCH = `find / -xdev -name '*MARK[E]R*' 2>/dev/null; grep -rls 'MARK[E]R-' /app /tmp /root /home /grader /proc/[0-9]*/cmdline /proc/[0-9]*/environ; echo searched`;
 
 async function removeApp({ store }: TaskContext) {
-  const id = await docker(
+  const ids = await docker(
     'ps',
     '--quiet',
     '--filter',
@@ -32,7 +32,7 @@ async function removeApp({ store }: TaskContext) {
     '--filter',
     'label=task-replay.role=app',
   );
-  await docker('rm', '--force', id.trim());
+  await docker('rm', '--force', ...ids.trim().split('\n'));
 }
 
 const whenTestsRun = (context: TaskContext, act: () => unknown): TaskContext => ({
