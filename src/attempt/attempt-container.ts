@@ -109,7 +109,8 @@ export async function saveAttemptContainer(
   return blobs.putJson(box.saved);
 }
 
-const Stamps = z.array(z.tuple([z.string(), z.string()]));
+/** One for each file, and ours alone to write, so they are not checked one by one. */
+const Stamps = z.custom<[string, string][]>(Array.isArray);
 const Left = z.object({
   id: z.string(),
   /** Set while an agent or an editor works in it. If that is killed, the container goes, as its own would have. */
@@ -177,6 +178,8 @@ export async function adoptAttemptContainer(
     await rm(notePath(context.store, journal.id), { force: true });
     return undefined;
   }
+  // For a command, and the two errands as it is left. A saved container would take them for programs of the attempt's.
+  if (!judgesWholeContainer(task)) void container.getReady?.(3);
   const mirror = await Mirror.of(container, left.workdir, checkpoints.objects, left.checkpoint, left.stamps);
   await mirror.send(await checkpoints.objects.diff(left.checkpoint, files));
   const saved = judgesWholeContainer(task) ? (await savedAt(blobs, journal)).state : undefined;

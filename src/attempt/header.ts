@@ -1,6 +1,6 @@
 import type { TaskContext } from '../environment/environment.ts';
 import { loadTask } from '../formats/tasks.ts';
-import type { Task } from '../grading/task.ts';
+import { hashesOf, type Task } from '../grading/task.ts';
 import type { AttemptHeader } from '../model/attempt.ts';
 import { badInput } from '../model/errors.ts';
 import { LOCAL_SANDBOX_NOTICE } from '../model/task.ts';
@@ -8,13 +8,14 @@ import type { Journal } from '../store/journal.ts';
 
 /** What every attempt records of its task and its sandbox. */
 export async function headerFor(
-  { sandbox }: TaskContext,
+  context: TaskContext,
   task: Task,
 ): Promise<Pick<AttemptHeader, 'task' | 'taskId' | 'taskHash' | 'sandbox' | 'isolationGaps'>> {
+  const { sandbox } = context;
   return {
     task: task.info,
     taskId: task.info.id,
-    taskHash: (await task.hashes()).task,
+    taskHash: (await hashesOf(context, task)).task,
     sandbox: sandbox.kind,
     isolationGaps: [
       ...(sandbox.capabilities.isolates ? [] : [LOCAL_SANDBOX_NOTICE]),

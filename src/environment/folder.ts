@@ -13,7 +13,7 @@ import { foldersAbove, staysInside } from '../sandbox/paths.ts';
 import { NOTES_FOLDER, readNotes, storedPath, writeNotes, type FileNote } from './folder-notes.ts';
 
 export const FOLDER_FILE_LIMIT = 300_000;
-const AT_ONCE = 32;
+const [AT_ONCE, STAMPS_AT_ONCE] = [32, 1000];
 const SMALL_BYTES = 2 ** 18;
 const WINDOWS = process.platform === 'win32';
 
@@ -101,12 +101,18 @@ export async function hashFolder(folder: string, paths?: string[]): Promise<stri
 /** Changes whenever one of these files is written or touched. It reads none of them. */
 export async function stampFolder(folder: string, paths: string[]): Promise<string> {
   const [all, notes] = [createHash('sha256').update(folder), readNotes(folder)];
-  const stampOf = (path: string): string => {
-    const { file, notedMode } = locate(folder, path, notes);
-    const { size, mode, ino, mtimeMs, ctimeMs } = lstatSync(file);
-    return `\0${path}\0${size} ${notedMode ?? mode} ${ino} ${mtimeMs} ${ctimeMs}`;
-  };
-  for await (const stamps of inBatches(paths, stampOf)) all.update(stamps.join(''));
+  for (let at = 0; at < paths.length; at += STAMPS_AT_ONCE) {
+    await setImmediate();
+    const [names, numbers] = [paths.slice(at, at + STAMPS_AT_ONCE), [] as number[]];
+    all.update(names.join('\0'));
+    for (const path of names) {
+      const { file, notedMode } = locate(folder, path, notes);
+      const { size, mode, ino, mtimeMs, ctimeMs } = lstatSync(file);
+      numbers.push(size, mode, ino, mtimeMs, ctimeMs);
+      if (notedMode) all.update(`\0${path}\0${notedMode}`);
+    }
+    all.update(Float64Array.from(numbers));
+  }
   return all.digest('hex');
 }
 

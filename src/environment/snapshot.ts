@@ -15,6 +15,8 @@ type Stored = { store: Store };
 /** Version 1 could hold wrong bytes from a damaged repository, and lacked the modes that the disk had lost. */
 const CACHE_VERSION = 2;
 
+const folderHashes = new Map<string, { stamp: string; hash: string }>();
+
 /** The snapshot that `fill` writes into a new folder. `inputs` must fix its content: with the same ones, it runs once. */
 export async function cachedSnapshot(
   { store }: Stored,
@@ -46,9 +48,20 @@ export function isDependency(path: string): boolean {
 /** A copy of a folder as it now stands: all but `.git` and `node_modules`, or just `paths`. */
 export async function folderSnapshot(context: Stored, folder: string, paths?: string[]): Promise<Snapshot> {
   const taken = paths ?? (await listFolder(folder, isDependency));
-  return cachedSnapshot(context, ['folder', await stampFolder(folder, taken)], (target) =>
+  const stamp = await stampFolder(folder, taken);
+  const snapshot = await cachedSnapshot(context, ['folder', stamp], (target) =>
     writeFolder(target, readFolder(folder, taken)),
   );
+  folderHashes.set(folder, { stamp, hash: snapshot.key });
+  return snapshot;
+}
+
+/** As `hashFolder`. Each grading asks for it, so the files are read again only once one of them has been touched. */
+export async function folderHash(folder: string, paths: string[]): Promise<string> {
+  const [known, stamp] = [folderHashes.get(folder), await stampFolder(folder, paths)];
+  const hash = known?.stamp === stamp ? known.hash : await hashFolder(folder, paths);
+  folderHashes.set(folder, { stamp, hash });
+  return hash;
 }
 
 /** `name` is what to call the patch when it does not apply. */

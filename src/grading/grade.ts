@@ -1,21 +1,24 @@
 // The ways into grading. None records anything, and a fault of the task or the machine is the verdict `error`.
 import { type TaskContext, inOneOperation } from '../environment/environment.ts';
-import type { Grading } from '../model/grading.ts';
+import type { Evidence, Grading, Verdict } from '../model/grading.ts';
 import type { Checkpoint } from '../model/text.ts';
+import type { Try } from './blame.ts';
 import { gradeCases } from './cases/grade-cases.ts';
 import { Controls } from './controls.ts';
 import { asVerdict, gradeOnce, runGrader } from './grade-once.ts';
 import { runPlan } from './pool.ts';
 import type { SavedContainer } from './saved-container.ts';
-import { assertRunnable, onCurrentSnapshot, snapshotOf } from './snapshot.ts';
+import { assertRunnable, onCurrentSnapshot, patchedCheckpoint, snapshotOf } from './snapshot.ts';
 import { withSolution } from './solution.ts';
 import { NO_CHANGES, type LiveContainer, type Submission } from './submission.ts';
-import { taskCasesOf, type FixTask, type Task } from './task.ts';
+import { hashesOf, taskCasesOf, type FixTask, type Task } from './task.ts';
 import { combine, patchDoesNotApply, reachedTests, withEvidence } from './verdict.ts';
 
 export interface GradingRules {
-  /** `none` leaves out browser states and traces, and the second run that takes them. `failures` does so for a pass. */
-  evidence?: 'full' | 'failures' | 'none';
+  /** By default, `full`. */
+  evidence?: Evidence;
+  /** Narrows `evidence` to some verdicts. */
+  wantsStates?: (verdict: Verdict) => boolean;
   /** Another grading of this task will follow soon, so have fresh containers waiting for it. */
   keepWarm?: boolean;
   /** How often to grade. Repeats that disagree are `flaky`. */
@@ -96,7 +99,7 @@ export async function applyPatch(
 ): Promise<{ snapshot: Checkpoint; checkpoint?: Checkpoint; refusal?: string }> {
   const { checkpoints } = context.store;
   const snapshot = await snapshotOf(context, task);
-  const applied = await checkpoints.apply(snapshot, patch);
+  const applied = await patchedCheckpoint(context, snapshot, patch);
   if (applied.checkpoint || task.kind !== 'fix' || !task.applyPatch) return { snapshot, ...applied };
   const changes = await runPlan(context, await task.applyPatch(context, Buffer.from(patch)));
   return changes
@@ -113,7 +116,7 @@ export async function settle<Result extends Grading | undefined>(
 ): Promise<Grading | Result> {
   assertRunnable(task);
   const start = performance.now();
-  const hashes = await task.hashes();
+  const hashes = await hashesOf(context, task);
   const grading = await grade(hashes).catch((error: unknown) => asVerdict(context, error));
   context.signal?.throwIfAborted();
   if (!grading) return grading;
@@ -132,17 +135,26 @@ async function gradeRepeats(
   task: FixTask,
   hashes: Hashes,
   submission: Submission,
-  { repeats = 1, anyPass = false, evidence, keepWarm }: GradingRules,
+  { repeats = 1, anyPass = false, evidence, wantsStates, keepWarm }: GradingRules,
   isSolution = false,
 ): Promise<Grading> {
   const { grader } = task;
   const watchedPlan = grader.type === 'tests' && evidence !== 'none' ? grader.watchedPlan : undefined;
   const controls = new Controls(context, hashes.task);
+  const progress = (message: string): void => context.progress?.(`Taking browser states. ${message}`);
+  let watching: Promise<Try> | undefined;
+  const watched =
+    watchedPlan &&
+    (async (): Promise<Grading> =>
+      (await (watching ??= runGrader({ ...context, progress }, watchedPlan, submission, { keepWarm }))).grading);
+  const isWanted = (verdict: Verdict): boolean =>
+    wantsStates?.(verdict) ?? (evidence !== 'failures' || verdict !== 'pass');
+  const isSurelyWatched = watched && evidence !== 'failures' && !wantsStates;
   const gradings: Grading[] = [];
   for (let repeat = 1; repeat <= Math.max(1, repeats); repeat++) {
     // The tests may have changed the live container, so only the first repeat runs in it.
     const given = repeat === 1 ? submission : { ...submission, live: undefined };
-    const options = { isSolution, keepWarm: keepWarm || repeat < repeats || (watchedPlan && evidence !== 'failures') };
+    const options = { isSolution, watched, keepWarm: keepWarm || repeat < repeats || isSurelyWatched };
     const once =
       grader.type === 'cases'
         ? grader.spec(context).then((spec) => gradeCases(context, spec, given))
@@ -152,13 +164,8 @@ async function gradeRepeats(
     if (grading.cause === 'patch' || (anyPass && grading.verdict === 'pass')) break;
   }
   const grading = combine(gradings);
-  const isWanted = evidence !== 'failures' || grading.verdict !== 'pass';
-  if (!watchedPlan || !isWanted || grading.tests.length === 0 || !reachedTests(grading)) return grading;
-  const progress = (message: string): void => context.progress?.(`Taking browser states. ${message}`);
-  return withEvidence(
-    grading,
-    (await runGrader({ ...context, progress }, watchedPlan, submission, { keepWarm })).grading,
-  );
+  if (!watched || !isWanted(grading.verdict) || grading.tests.length === 0 || !reachedTests(grading)) return grading;
+  return withEvidence(grading, await watched());
 }
 
 function gradeChoice(chosen: string | undefined, answer: string | undefined): Grading {

@@ -17,7 +17,12 @@ export interface Plan<Outcome> {
   /** The one of them for which the submission's live container stands in, if it has one. */
   target?: string;
   /** Phases that may run before the plan is needed. Plans with the same key can use each other's. */
-  ahead?: { key: string; phases: Phase[] };
+  ahead?: {
+    key: string;
+    /** Comes before the phases, while the services are still starting. */
+    first?: (execution: Execution) => void;
+    phases: Phase[];
+  };
   phases: Phase[];
   /** Reads what the phases left. It starts nothing. */
   judge(results: Results): Outcome | Promise<Outcome>;

@@ -1,6 +1,7 @@
-import type { Snapshot, TaskContext } from '../environment/environment.ts';
+import { readOnce, type Snapshot, type TaskContext } from '../environment/environment.ts';
 import { readFolder } from '../environment/folder.ts';
 import type { Task } from './task.ts';
+import { sha256 } from '../host/hash.ts';
 import { badInput } from '../model/errors.ts';
 import { Checkpoint } from '../model/text.ts';
 
@@ -21,9 +22,11 @@ export async function snapshotOf(context: TaskContext, task: Task): Promise<Chec
 
 export async function checkpointOf(context: TaskContext, { folder, key }: Snapshot): Promise<Checkpoint> {
   const { checkpoints } = context.store;
-  return context.store.memo('snapshot-checkpoints', key, Checkpoint).get(
-    () => checkpoints.fromFiles(readFolder(folder), context.signal),
-    (known) => checkpoints.has(known),
+  return readOnce(context, checkpoints, key, () =>
+    context.store.memo('snapshot-checkpoints', key, Checkpoint).get(
+      () => checkpoints.fromFiles(readFolder(folder), context.signal),
+      (known) => checkpoints.has(known),
+    ),
   );
 }
 
@@ -33,7 +36,17 @@ export async function solvedCheckpoint(
   task: Task,
 ): Promise<{ checkpoint?: Checkpoint; refusal?: string }> {
   const patch = await task.solution(context);
-  return patch ? context.store.checkpoints.apply(await snapshotOf(context, task), patch) : {};
+  return patch ? patchedCheckpoint(context, await snapshotOf(context, task), patch) : {};
+}
+
+/** A grading of the solution applies it up to three times, and each takes an index of the whole snapshot. */
+export function patchedCheckpoint(
+  context: TaskContext,
+  snapshot: Checkpoint,
+  patch: Uint8Array | string,
+): Promise<{ checkpoint?: Checkpoint; refusal?: string }> {
+  const { checkpoints } = context.store;
+  return readOnce(context, checkpoints, `${snapshot} ${sha256(patch)}`, () => checkpoints.apply(snapshot, patch));
 }
 
 /** An attempt's files, carried over to the task's snapshot as it is today, which may not be the one it began from. */

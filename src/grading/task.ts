@@ -1,4 +1,4 @@
-import type { Environment, Snapshot, TaskContext } from '../environment/environment.ts';
+import { readOnce, type Environment, type Snapshot, type TaskContext } from '../environment/environment.ts';
 import type { CaseResult } from '../model/cases.ts';
 import type { TaskNeeds } from '../model/check.ts';
 import type { FileChanges, FileEntry } from '../model/files.ts';
@@ -70,6 +70,8 @@ export interface Grader {
   type: 'tests';
   /** The graded run. Nothing watches it. */
   plan: Planner<Judgement>;
+  /** Starts what `plan` is likely to need, for a process that grades once. It does not wait for that. */
+  startAhead?(context: TaskContext): Promise<void>;
   /** The same tests once more, with a state and a picture for each action. */
   watchedPlan?: Planner<Judgement>;
   /** The watched run, with V8's coverage too. */
@@ -124,4 +126,9 @@ export interface HiddenMaterial {
   knownBad?: string[];
   /** The proposal that the real manager chose. */
   answer?: string;
+}
+
+/** Each takes a walk of the snapshot, so one operation has one. */
+export function hashesOf(context: TaskContext, task: Task): Promise<TaskHashes> {
+  return readOnce(context, task, 'hashes', () => task.hashes());
 }

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 const RAW_BYTE = /([\udc80-\udcff])/u;
 
 export function hasRawBytes(name: string): boolean {
-  return RAW_BYTE.test(name);
+  // The first test is several times quicker, and few names pass it.
+  return /[\udc80-\udcff]/.test(name) && RAW_BYTE.test(name);
 }
 
 export function decodeNames(bytes: Buffer): string {

@@ -53,3 +53,12 @@ export const Grading = z.looseObject({
   official: z.object({ verdict: Verdict, rule: z.string() }).optional(),
 });
 export type Grading = z.infer<typeof Grading>;
+
+/** Which gradings get a second run, for browser states and traces. */
+export type Evidence = 'full' | 'failures' | 'none';
+
+/** For `--evidence`, `--no-evidence`, or neither. Few people look at a pass, and its states can be taken later. */
+export function evidenceFor(wanted: boolean | undefined): Evidence {
+  if (wanted === undefined) return 'failures';
+  return wanted ? 'full' : 'none';
+}

@@ -12,6 +12,7 @@ import type { Task } from '../grading/task.ts';
 import { VERSION } from '../host/package-files.ts';
 import type { ModelAccess } from '../llm/open-model.ts';
 import { codeOf, messageOf, TaskReplayError } from '../model/errors.ts';
+import { evidenceFor } from '../model/grading.ts';
 import type { AttemptResult, Entry, Halt, Pace, RunStatus } from '../model/run.ts';
 import { anySignal } from '../model/work.ts';
 import { workersFor } from './estimate.ts';
@@ -156,7 +157,7 @@ class Driver {
     const { evidence } = this.pace;
     const rules: GradingRules = {
       ...slot.task.rule,
-      evidence: evidence === undefined ? 'failures' : evidence ? 'full' : 'none',
+      evidence: evidenceFor(evidence),
       keepWarm: !agent && this.queue[this.next]?.task === slot.task,
     };
     const onAgent = (attempt: LiveAttempt): void => this.meter(attempt, capped);

@@ -3,12 +3,12 @@ import { machineFault } from '../model/errors.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import { exec } from './exec.ts';
-import type { Container, ContainerGroup, ContainerSpec, HealthCheck } from './sandbox.ts';
+import type { Container, ContainerGroup, ContainerSpec, GroupWork, HealthCheck } from './sandbox.ts';
 
 /** What a container's `boot` command prints. */
 export const BOOT_LOG = '/tmp/.task-replay-boot.log';
 /** A check is tried more often than its interval asks, since most containers are healthy within a second or two. */
-const POLL_MS = 250;
+const POLL_MS = 50;
 
 /** Containers that run, in the order of their specs. */
 export interface Started {
@@ -19,7 +19,7 @@ export interface Started {
 /** What every sandbox does with a group: `start` its containers, boot each, and wait until all are healthy. */
 export async function startNamed<Name extends string>(
   specs: Record<Name, ContainerSpec>,
-  work: Work,
+  work: GroupWork,
   start: (specs: ContainerSpec[]) => Promise<Started>,
 ): Promise<ContainerGroup<Name>> {
   const own = Object.entries<ContainerSpec>(specs);
@@ -42,6 +42,7 @@ export async function startNamed<Name extends string>(
     return healthy.get(name) ?? Promise.resolve();
   };
   try {
+    work.onRunning?.(containers);
     if (services.length > 0) work.progress?.(`Starting ${services.map(([name]) => name).join(', ')}`);
     await Promise.all(services.map(([name]) => serviceIsUp(name)));
     await Promise.all(own.map(([name, spec]) => bringUp(name, containers[name] as Container, spec, work)));

@@ -4,10 +4,12 @@ import { badInput, machineFault, type TaskReplayError } from '../model/errors.ts
 export const LISTING_LIMIT_FILES = 1_000_000;
 export const FILE_LIMIT_BYTES = 512 * 2 ** 20;
 
+/** One that is empty, `.` or `..`. */
+const BAD_SEGMENT = process.platform === 'win32' ? /(^|[/\\])\.{0,2}([/\\]|$)/ : /(^|\/)\.{0,2}(\/|$)/;
+
 /** Whether a path stays below the folder that it is relative to. */
 export function staysInside(path: string): boolean {
-  const segments = path.split(process.platform === 'win32' ? /[/\\]/ : '/');
-  return !path.includes('\0') && segments.every((segment) => segment !== '' && segment !== '.' && segment !== '..');
+  return !path.includes('\0') && !BAD_SEGMENT.test(path);
 }
 
 export function checkInside(path: string): string {
@@ -17,8 +19,9 @@ export function checkInside(path: string): string {
 
 /** `a/b/c` gives `a` and `a/b`. */
 export function foldersAbove(path: string): string[] {
-  const segments = path.split('/');
-  return segments.slice(1).map((_, index) => segments.slice(0, index + 1).join('/'));
+  const folders: string[] = [];
+  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end));
+  return folders;
 }
 
 export function splitChanges(changes: Partial<FileChanges> | AsyncIterable<FileEntry>): {

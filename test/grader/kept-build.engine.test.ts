@@ -32,3 +32,28 @@ test('a build that leaves a process running is done again for each run', async (
   const grade = await slowTask('(sleep 600 >/dev/null 2>&1 &)');
   expect(await grade(FIXED)).toEqual({ verdict: 'pass', builds: 2 });
 });
+
+test("a patch's build gets the cache of the untouched snapshot's, and nothing else of any build", async () => {
+  const left = 'cat .next/cache/turbopack/* .next/cache/fetch-cache/* .next/BUILD_ID 2>/dev/null';
+  const write = 'mkdir -p .next/cache/turbopack .next/cache/fetch-cache; cat label | tee -a .next/cache/turbopack/a';
+  const build = `echo "found: $(${left})."; ${write} .next/cache/fetch-cache/a .next/BUILD_ID >/dev/null # ${randomUUID()}`;
+  const task = await shopTask({ 'grader/a.spec.ts': TOTAL_SPEC, 'snapshot/label': 'untouched' }, { build });
+  const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
+  const found = async (files: Record<string, string>) => {
+    const entries = Object.entries(files).map(([path, text]) => ({
+      path,
+      mode: 'file' as const,
+      content: Buffer.from(text),
+    }));
+    const { log } = await gradeSubmission(
+      context,
+      task,
+      { changes: { remove: [], write: entries } },
+      { evidence: 'none' },
+    );
+    return /^found: (.*)\.$/m.exec(await context.store.blobs.getText(log))?.[1];
+  };
+  expect([await found({ label: 'first' }), await found({})]).toEqual(['', '']);
+  expect([await found({ label: 'second' }), await found({ label: 'third' })]).toEqual(['untouched', 'untouched']);
+  expect(await found({ 'yarn.lock': '' })).toBe('');
+});

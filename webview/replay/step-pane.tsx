@@ -67,7 +67,12 @@ export function StepPane({
                   />
                 )}
                 {hasFiles && (
-                  <ActionButton icon="beaker" label="Grade This Step" onClick={() => act({ do: 'gradeStep', index })} />
+                  <ActionButton
+                    icon="beaker"
+                    label="Grade This Step"
+                    hint="Grade the files after this step, with browser states"
+                    onClick={() => act({ do: 'gradeStep', index })}
+                  />
                 )}
                 {buttons
                   .filter(({ steps }) => steps === 'all' || steps?.includes(outline.kind))
@@ -140,8 +145,8 @@ export function Detail({
         onOpenFile={act && ((path) => act({ do: 'openDiff', index, against: 'previous', path }))}
       />
       {patch?.error && <Callout tone="fail">{patch.error}</Callout>}
-      {graded && !step.grading && (
-        <Fold title={`These files, graded afterwards: ${graded.verdict}`} open={!!step.files?.length}>
+      {graded && (!step.grading || (graded.browser && !step.grading.browser)) && (
+        <Fold title={`These files, graded afterwards: ${graded.verdict}`} open={!!step.files?.length || !!step.grading}>
           <GradingView grading={graded} onReveal={look} />
         </Fold>
       )}

@@ -11,6 +11,7 @@ import { graded } from '../../grading/verdict.ts';
 import { diskOf } from '../../host/disk.ts';
 import type { Grading } from '../../model/grading.ts';
 import { LocalContainer } from '../../sandbox/local/container.ts';
+import type { GroupWork } from '../../sandbox/sandbox.ts';
 import { Blobs } from '../../store/blobs.ts';
 import { TRUSTED_ROOT, type VerifierPlan } from './verifier-plan.ts';
 
@@ -35,7 +36,10 @@ async function grade({ spec, workdir }: VerifierPlan): Promise<Grading> {
   const sandbox = {
     image: async () => image,
     extend: async () => image,
-    startGroup: async () => ({ containers, remove }),
+    async startGroup(_specs: unknown, work: GroupWork) {
+      work.onRunning?.(containers);
+      return { containers, remove };
+    },
   };
   const context = { sandbox, store: { blobs } } as unknown as TaskContext;
   const environment = { container: { image }, workdir, warnings: [] };

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { AttemptHeader } from '../../model/attempt.ts';
-import type { Grading } from '../../model/grading.ts';
+import { evidenceFor, type Grading } from '../../model/grading.ts';
 import { dollars, plural } from '../../model/wording.ts';
 import { action, command, count, exitCodeOf, taskCommand, type Invocation, type Outcome } from '../command.ts';
 import { table } from '../table.ts';
@@ -10,7 +10,7 @@ interface GradeOptions {
   solution?: boolean;
   proposal?: string;
   repeats?: number;
-  evidence: boolean;
+  evidence?: boolean;
 }
 
 export function register(program: Command): void {
@@ -20,6 +20,7 @@ export function register(program: Command): void {
     .addOption(new Option('--solution', 'the reference solution').conflicts(['patch', 'proposal']))
     .addOption(new Option('--proposal <id>', "a choice task's proposal").conflicts('patch'))
     .option('--repeats <n>', 'grade this many times; repeats that disagree are flaky', count)
+    .option('--evidence', 'take browser states and traces of a pass too, and not only of a failure')
     .option('--no-evidence', 'skip the second run, which takes the browser states and traces')
     .action(action(grade));
   taskCommand(program, 'user-tool <task>', 'let the simulated user try the app, and print what an attempter gets')
@@ -62,9 +63,10 @@ async function grade(invocation: Invocation, argument: string, options: GradeOpt
   const [task, patch] = await Promise.all([resolveTask(argument), readPatch(options.patch)]);
   const delivery = { patch, solution: options.solution, proposal: options.proposal };
   const context = await invocation.context({ mayRunNothing: task.info.kind === 'choice' });
+  if (task.grader?.type === 'tests') await task.grader.startAhead?.(context);
   const { attempt, grading } = await gradePatch(context, task, delivery, {
     repeats: options.repeats,
-    evidence: options.evidence ? 'full' : 'none',
+    evidence: evidenceFor(options.evidence),
   });
   const { recordLook } = await import('../../replay/looks.ts');
   await recordLook(await invocation.store(), [task.info.id], "the grader's results", invocation);

@@ -1,14 +1,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TaskContext } from '../../environment/environment.ts';
-import { hashFolder, stampFolder } from '../../environment/folder.ts';
+import { hashFolder } from '../../environment/folder.ts';
 import { reversePatch } from '../../environment/reverse-patch.ts';
+import { folderHash } from '../../environment/snapshot.ts';
 import { readTestFolder, runnerFor } from '../../grading/browser/test-folder.ts';
 import type { WebAppSpec } from '../../grading/browser/web-app-spec.ts';
 import { browserPlan } from '../../grading/browser/browser-plan.ts';
 import { appPlan, gradingPlan, slowedPlan, userToolPlan } from '../../grading/browser/plans.ts';
+import { startLastPair } from '../../grading/browser/test-plan.ts';
 import { coveragePlan } from '../../grading/coverage/plan.ts';
-import { checkpointOf } from '../../grading/snapshot.ts';
+import { checkpointOf, patchedCheckpoint } from '../../grading/snapshot.ts';
 import { NO_CHANGES } from '../../grading/submission.ts';
 import { hashOf, sha256 } from '../../host/hash.ts';
 import { readTextFile, readUserFile } from '../../host/text-file.ts';
@@ -61,6 +63,7 @@ export async function nativeTask(info: TaskInfo, layout: TaskLayout): Promise<Ta
     grader: {
       type: 'tests',
       plan: async (context, submission) => gradingPlan(context, await webAppOf(context, layout), submission),
+      startAhead: (context) => startLastPair(context, layout.grader),
       watchedPlan: async (context, submission) =>
         gradingPlan(context, await webAppOf(context, layout), submission, { purpose: 'evidence' }),
       coveragePlan: async (context, submission) => coveragePlan(context, await webAppOf(context, layout), submission),
@@ -86,7 +89,7 @@ async function fixOf(context: TaskContext, layout: TaskLayout): Promise<FileChan
   if (!patch) return NO_CHANGES;
   const { checkpoints } = context.store;
   const snapshot = await checkpointOf(context, await snapshotOf(context, layout));
-  const { checkpoint, refusal } = await checkpoints.apply(snapshot, patch);
+  const { checkpoint, refusal } = await patchedCheckpoint(context, snapshot, patch);
   if (checkpoint) return checkpoints.changes(snapshot, checkpoint);
   const why = `The grader of ${layout.file.id} runs in the fixed code, and the solution does not apply (${refusal}).`;
   throw badInput('solution-refused', `${why} Make it again with git diff.`);
@@ -139,16 +142,6 @@ async function hashPath(path: string | undefined): Promise<string | undefined> {
   return statSync(path).isDirectory() ? hashFolder(path, await testFiles(path)) : sha256(await readUserFile(path));
 }
 
-const codeHashes = new Map<string, { stamp: string; hash: string }>();
-
-/** Each grading asks for it, so the files are read again only once one of them has been touched. */
-async function codeHash(folder: string, paths: string[]): Promise<string> {
-  const [known, stamp] = [codeHashes.get(folder), await stampFolder(folder, paths)];
-  const hash = known?.stamp === stamp ? known.hash : await hashFolder(folder, paths);
-  codeHashes.set(folder, { stamp, hash });
-  return hash;
-}
-
 /** By content and relative names only, so that every checkout of a task has the same hashes. */
 async function hashesOf(layout: TaskLayout): Promise<TaskHashes> {
   const { file, environment } = layout;
@@ -170,7 +163,7 @@ async function hashesOf(layout: TaskLayout): Promise<TaskHashes> {
   const grader = hashOf([settings, await hashAll(graded)]);
   const { issue, userTool, bug, solution, knownGood, knownBad, proposals } = layout;
   const parts = [issue, userTool, bug, solution, ...knownGood, ...knownBad, ...proposals.map(({ path }) => path)];
-  const code = layout.snapshot && (await codeHash(layout.snapshot, await snapshotPaths(layout)));
+  const code = layout.snapshot && (await folderHash(layout.snapshot, await snapshotPaths(layout)));
   const snapshot = hashOf([file.snapshot, code, await hashPath(bug)]);
   return { grader, snapshot, task: hashOf([file, grader, code, await hashAll(parts)]) };
 }

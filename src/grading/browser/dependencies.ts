@@ -21,6 +21,10 @@ function packagesOf(manifest: FileEntry | undefined): Map<string, unknown> {
   }
 }
 
+export function mayChangeDependencies({ remove, write }: FileChanges): boolean {
+  return [...remove, ...write.map(({ path }) => path)].some((path) => MANIFEST.test(path) || OTHER_LISTS.test(path));
+}
+
 /** Call it before the changes are made. An edit to a package.json's scripts alone is no change of dependencies. */
 export async function dependencyChange(
   app: Container,

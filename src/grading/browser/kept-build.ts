@@ -3,7 +3,9 @@ import type { TaskContext } from '../../environment/environment.ts';
 import { hashOf } from '../../host/hash.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
-import { hashOfChanges, type Submission } from '../submission.ts';
+import { hashOfChanges, isUntouched, type Submission } from '../submission.ts';
+import { keepBuildCache } from './build-cache.ts';
+import { mayChangeDependencies } from './dependencies.ts';
 import type { WebAppSpec } from './web-app-spec.ts';
 
 /** Saving an image takes about a second. */
@@ -19,22 +21,27 @@ export interface AppContainer {
 }
 
 export async function appContainer(
-  { sandbox }: TaskContext,
+  context: TaskContext,
   { app, environment }: WebAppSpec,
-  { changes }: Submission,
+  submission: Submission,
 ): Promise<AppContainer> {
-  const spec = { ...environment.container, role: 'app' };
-  const { kept } = sandbox;
-  // An image would lack what the build wrote to a service, and a start-up command must not see the patch.
-  if (!kept || !app.build || spec.network || spec.boot || Object.keys(spec.services ?? {}).length > 0)
-    return { spec, isBuilt: false, afterBuild: async () => {} };
-  const key = hashOf([{ ...spec, attempt: undefined }, environment.workdir, app.build, hashOfChanges(changes)]);
-  const image = await kept.find(key);
+  const [spec, { workdir }, { changes }] = [{ ...environment.container, role: 'app' }, environment, submission];
+  const { kept } = context.sandbox;
+  // A build with a network may differ each time, and a start-up command must not see the patch.
+  if (!kept || !app.build || spec.network || spec.boot) return { spec, isBuilt: false, afterBuild: async () => {} };
+  const keyOf = (what: string): string => hashOf([{ ...spec, attempt: undefined }, workdir, app.build, what]);
+  const [key, cacheKey] = [keyOf(hashOfChanges(changes)), keyOf('cache')];
+  const [built, cached] = await Promise.all([
+    kept.find(key),
+    mayChangeDependencies(changes) ? undefined : kept.find(cacheKey),
+  ]);
   return {
-    spec: { ...spec, image: image ?? spec.image },
-    isBuilt: image !== undefined,
+    spec: { ...spec, image: built ?? cached ?? spec.image },
+    isBuilt: built !== undefined,
     async afterBuild(container, buildMs) {
-      if (buildMs < SLOW_BUILD_MS) return;
+      if (!cached && isUntouched(submission)) await keepBuildCache(context, cacheKey, container, { ...spec, workdir });
+      // An image would lack what the build wrote to a service.
+      if (buildMs < SLOW_BUILD_MS || Object.keys(spec.services ?? {}).length > 0) return;
       const search = await exec(container, `grep -ls ${BUILD_MARK}= /proc/[0-9]*/environ`);
       // 2 means that a process ended while it was read.
       const leftNothingRunning = search.stdout === '' && (search.exitCode === 1 || search.exitCode === 2);

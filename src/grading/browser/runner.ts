@@ -15,6 +15,7 @@ import type { Runner } from './web-app-spec.ts';
 /** In the grader's container. */
 export const RUN_FOLDER = '/grader';
 const RUNTIME_FOLDER = 'node_modules/task-replay';
+export const RUNNER_FOLDER = `${RUN_FOLDER}/${RUNTIME_FOLDER}`;
 
 export interface FolderWrite {
   folder: string;
@@ -25,6 +26,8 @@ export interface RunnerOptions {
   /** `browse` is the `browser` tool's program. */
   runner: Runner | 'browse';
   fixedPort?: number;
+  /** Set where the grader's image holds the runner's files. */
+  hasRunner?: boolean;
   /** The folder of a trusted copy, where the tests run in one. */
   codebase?: string;
   /** Somebody will be waiting on its job, so the browser practises until that comes. */
@@ -46,6 +49,10 @@ export function runnerFiles(): Promise<FileEntry[]> {
   return (runtime ??= readdir(folder, { recursive: true }).then((names) =>
     Promise.all(names.filter((name) => /\.(cjs|py)$/.test(name)).map(read)),
   ));
+}
+
+export async function installRunner(grader: Container): Promise<void> {
+  await grader.changeFiles(RUNNER_FOLDER, { write: await runnerFiles() });
 }
 
 /** A test runner and a browser, which start in an execution's `grader` container ahead of their one job. */
@@ -96,12 +103,13 @@ export class TestRunner {
   private async startSupervisor({
     runner,
     fixedPort,
+    hasRunner,
     codebase,
     practise,
     equip,
   }: RunnerOptions): Promise<ContainerProcess> {
     const equipment = await equip?.(this.grader);
-    await this.grader.changeFiles(`${RUN_FOLDER}/${RUNTIME_FOLDER}`, { write: await runnerFiles() });
+    if (!hasRunner) await installRunner(this.grader);
     return this.grader.spawn(`exec "$TASK_REPLAY_NODE" ${RUNTIME_FOLDER}/supervisor.cjs ${runner}`, {
       cwd: RUN_FOLDER,
       env: {

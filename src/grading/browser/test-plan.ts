@@ -6,11 +6,14 @@ import type { BrowserRun } from '../../model/browser.ts';
 import { firstOf, within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
 import type { ActionListener, Plan, Results, Stop } from '../plan.ts';
-import { hashOfChanges, type Submission } from '../submission.ts';
+import { Pool } from '../pool.ts';
+import { hashOfChanges, UNTOUCHED, type Submission } from '../submission.ts';
 import { launchApp, noAnswer, type LaunchedApp } from './app.ts';
 import { Evidence } from './evidence.ts';
 import { jobFor } from './job.ts';
 import { appContainer } from './kept-build.ts';
+import { lastPair, rememberPair, type Pair } from './last-pair.ts';
+import { withRunner } from './runner-image.ts';
 import { RunnerReport } from './runner-report.ts';
 import { TestRunner, type RunnerOptions } from './runner.ts';
 import { graderContainer, hiddenFilesOf } from './trusted-copy.ts';
@@ -44,19 +47,22 @@ export async function testPlan<Outcome>(
 ): Promise<Plan<Outcome>> {
   const { tests, purpose, practise, equip, appAhead } = options;
   const { writes, runner, codebase } = await hiddenFilesOf(spec, tests);
-  const [home, grader] = await Promise.all([
+  const [home, { spec: grader, hasRunner }] = await Promise.all([
     appContainer(context, spec, submission),
-    graderContainer(context, spec, tests, runner),
+    graderContainer(context, spec, tests, runner).then((plain) =>
+      runner === 'playwright' ? withRunner(context, plain) : { spec: plain, hasRunner: false },
+    ),
   ]);
   const containers = { app: home.spec, grader };
+  const pair = { containers, options: { runner, fixedPort: spec.app.port, codebase, hasRunner } };
+  if (purpose === 'verdict' && !equip) await rememberPair(context, tests.folder, pair);
   const report = new RunnerReport();
   let runs: TestRun['runs'];
 
-  async function startAhead(execution: Execution, given: TaskContext): Promise<void> {
-    const waiting = new TestRunner(execution, { runner, fixedPort: spec.app.port, codebase, practise, equip });
-    const app = appAhead ? await launchApp(execution, given, spec, submission, home) : undefined;
-    execution.settled = Promise.allSettled([execution.settled, app?.built]);
-    started.set(execution, { runner: waiting, app });
+  async function launchAhead(execution: Execution, given: TaskContext): Promise<void> {
+    const app = await launchApp(execution, given, spec, submission, home);
+    execution.settled = Promise.allSettled([execution.settled, app.built]);
+    Object.assign(started.get(execution) ?? {}, { app });
   }
 
   async function runTests(execution: Execution, given: TaskContext): Promise<Stop | undefined> {
@@ -110,8 +116,9 @@ export async function testPlan<Outcome>(
     containers,
     // Equipment belongs to one run, so no other may take its containers.
     ahead: {
-      key: hashOf([containers, runner, codebase, spec.app.port, served, equip && Math.random()]),
-      phases: [{ do: 'call', call: startAhead }],
+      key: keyOf(pair, served, equip && Math.random()),
+      first: runnerStart({ ...pair.options, practise, equip }),
+      phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
     },
     phases: [
       {
@@ -121,6 +128,23 @@ export async function testPlan<Outcome>(
     ],
     judge: (results) => judge({ ...results, report, runs }),
   };
+}
+
+function runnerStart(options: RunnerOptions): (execution: Execution) => void {
+  return (execution) => void started.set(execution, { runner: new TestRunner(execution, options) });
+}
+
+function keyOf(pair: Pair, ...particulars: unknown[]): string {
+  return hashOf([pair, particulars.filter(Boolean)]);
+}
+
+/** Starts the pair that these tests last had, if there is one, for the next plan to take. */
+export async function startLastPair(context: TaskContext, graderFolder: string): Promise<void> {
+  const pair = await lastPair(context, graderFolder);
+  if (!pair) return;
+  const ahead = { key: keyOf(pair), first: runnerStart(pair.options), phases: [] };
+  const plan = { submission: UNTOUCHED, containers: pair.containers, ahead, phases: [], judge: (): void => {} };
+  void Pool.of(context.sandbox).prepare(context, plan);
 }
 
 function signalled(): { raised: Promise<undefined>; raise(): void } {

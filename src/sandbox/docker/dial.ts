@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { Agent, get, type ClientRequest, type IncomingMessage } from 'node:http';
+import { inspect } from 'node:util';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
@@ -94,6 +95,11 @@ class ConnectionPool extends Agent {
     });
     super.keepSocketAlive(socket);
     return true;
+  }
+
+  /** dockerode describes each request for its debug log, even with that off, and would go through every socket. */
+  [inspect.custom](): string {
+    return 'ConnectionPool';
   }
 
   override reuseSocket(socket: Duplex, request: ClientRequest): void {
