@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { badInput, type Problem } from '../model/errors.ts';
 import { plural } from '../model/wording.ts';
-import { readTextFile } from './text-file.ts';
+import { readTextPieces } from './text-file.ts';
 
 export interface CsvRow {
   /** As a spreadsheet numbers it, from 1. */
@@ -10,10 +10,10 @@ export interface CsvRow {
   cells: Record<string, string | undefined>;
 }
 
-export interface CsvTable {
+export interface CsvTable<Rows = CsvRow[]> {
   columns: string[];
   separator: string;
-  rows: CsvRow[];
+  rows: Rows;
   /** The rows that could not be read. */
   problems: Problem[];
 }
@@ -30,8 +30,25 @@ function columnName(cell: string): string {
   return words.toLowerCase().replace(/[\s_-]+/g, '_');
 }
 
-function records(text: string, delimiter: string, preview = 0): Papa.ParseResult<string[]> {
-  return Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), { delimiter, newline: '\n', preview });
+interface CsvRecord {
+  cells: string[];
+  isBadlyQuoted: boolean;
+}
+
+/** A record may run on into the next piece of the text. */
+function* records(pieces: Iterable<string>, delimiter: string): Generator<CsvRecord> {
+  let rest = '';
+  function* parse(piece: string, isLast: boolean): Generator<CsvRecord> {
+    // The LF of a CRLF may be in the next piece.
+    const held = !isLast && (rest + piece).endsWith('\r') ? '\r' : '';
+    const text = (rest + piece).slice(0, held ? -1 : undefined).replace(/\r\n?/g, '\n');
+    const parsed = new Papa.Parser({ delimiter, newline: '\n' }).parse(text, 0, !isLast) as Papa.ParseResult<string[]>;
+    rest = text.slice(parsed.meta.cursor) + held;
+    const faulty = new Set(parsed.errors.map(({ row }) => row));
+    for (const [at, cells] of parsed.data.entries()) yield { cells, isBadlyQuoted: faulty.has(at) };
+  }
+  for (const piece of pieces) yield* parse(piece, false);
+  yield* parse('', true);
 }
 
 /** Finds the row that names every required column, below any title rows. The start of a file is enough. */
@@ -40,8 +57,8 @@ export function findCsvHeader(
   required: string[],
 ): { columns: string[]; separator: string; index: number } | undefined {
   for (const separator of SEPARATORS) {
-    const top = records(text.slice(0, HEADER_WITHIN_CHARACTERS), separator, HEADER_WITHIN_ROWS).data;
-    const names = top.map((record) => record.map(columnName));
+    const top = [...records([text.slice(0, HEADER_WITHIN_CHARACTERS)], separator)].slice(0, HEADER_WITHIN_ROWS);
+    const names = top.map(({ cells }) => cells.map(columnName));
     const index = names.findIndex((columns) => required.every((name) => columns.includes(name)));
     const columns = names[index];
     if (columns) return { columns, separator, index };
@@ -49,9 +66,13 @@ export function findCsvHeader(
   return undefined;
 }
 
-/** Reads a table however a spreadsheet saved it. `path` is for messages. Line ends in cells become LF. */
-export function parseCsv(text: string, path: string, required: string[]): CsvTable {
-  const header = findCsvHeader(text, required);
+/**
+ * Reads a table however a spreadsheet saved it. `path` is for messages. Line ends in cells become LF. Each row is read
+ * as it is asked for, and `problems` grows meanwhile. The first piece of the text must hold the header.
+ */
+export function scanCsv(pieces: Iterable<string>, path: string, required: string[]): CsvTable<Iterable<CsvRow>> {
+  const [start = ''] = pieces;
+  const header = findCsvHeader(start, required);
   if (!header) {
     throw badInput('csv-header', `${path} has no header row with ${required.join(', ')}. Add one, or check the file.`);
   }
@@ -60,20 +81,21 @@ export function parseCsv(text: string, path: string, required: string[]): CsvTab
   const twice = columns.find((name, at) => columns.indexOf(name) !== at);
   if (twice) throw badInput('csv-header', `${path} has two columns named ${twice}. Remove or rename one.`);
 
-  const { data, errors } = records(text, separator);
-  const badlyQuoted = new Set(errors.map((error) => error.row));
-  const table: CsvTable = { columns, separator, rows: [], problems: [] };
-  const lastRequired = Math.max(...required.map((name) => header.columns.indexOf(name)));
-  data.forEach((record, at) => {
-    const repeatsHeader = header.columns.every((name, column) => isNamed(record[column] ?? '', name));
-    if (at <= index || repeatsHeader || record.every((cell) => cell.trim() === '')) return;
-    const fault = badlyQuoted.has(at)
-      ? 'has a quote that is not closed, which may have swallowed later rows'
-      : widthFault(record, header.columns.length, lastRequired);
-    if (fault) table.problems.push({ path, message: `Row ${at + 1} ${fault}. Mend or remove it.` });
-    else table.rows.push({ number: at + 1, cells: cellsOf(record, header.columns) });
-  });
-  return table;
+  const [problems, names] = [[] as Problem[], header.columns];
+  const lastRequired = Math.max(...required.map((name) => names.indexOf(name)));
+  function* rows(): Generator<CsvRow> {
+    let number = 0;
+    for (const { cells: record, isBadlyQuoted } of records(pieces, separator)) {
+      const repeatsHeader = names.every((name, column) => isNamed(record[column] ?? '', name));
+      if (number++ <= index || repeatsHeader || record.every((cell) => cell.trim() === '')) continue;
+      const fault = isBadlyQuoted
+        ? 'has a quote that is not closed, which may have swallowed later rows'
+        : widthFault(record, names.length, lastRequired);
+      if (fault) problems.push({ path, message: `Row ${number} ${fault}. Mend or remove it.` });
+      else yield { number, cells: cellsOf(record, names) };
+    }
+  }
+  return { columns, separator, rows: rows(), problems };
 }
 
 function isNamed(cell: string, name: string): boolean {
@@ -91,7 +113,8 @@ function cellsOf(record: string[], columns: string[]): CsvRow['cells'] {
 }
 
 export async function readCsv(path: string, required: string[]): Promise<CsvTable> {
-  return parseCsv(await readTextFile(path), path, required);
+  const table = scanCsv(await readTextPieces(path), path, required);
+  return { ...table, rows: [...table.rows] };
 }
 
 /**

@@ -1,8 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
-import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { badInput, codeOf, messageOf, type TaskReplayError } from '../model/errors.ts';
 
 export const TEXT_FILE_LIMIT_BYTES = 256 * 2 ** 20;
+const PIECE_BYTES = 4 * 2 ** 20;
 
 /** The encoding that a file's byte order mark gives. Without one it is UTF-8. */
 export function encodingOf(start: Uint8Array): string {
@@ -37,6 +38,18 @@ export async function readUserFile(path: string, limitBytes = TEXT_FILE_LIMIT_BY
 /** Reads a user's text file, however it was saved. */
 export async function readTextFile(path: string, limitBytes?: number): Promise<string> {
   return decodeText(await readUserFile(path, limitBytes));
+}
+
+/** The same, decoded a piece at a time, and again on each pass. The text of a large file takes twice its size. */
+export async function readTextPieces(path: string): Promise<Iterable<string>> {
+  const bytes = await readUserFile(path);
+  return {
+    *[Symbol.iterator]() {
+      const decoder = new TextDecoder(encodingOf(bytes));
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES)
+        yield decoder.decode(bytes.subarray(at, at + PIECE_BYTES), { stream: at + PIECE_BYTES < bytes.length });
+    },
+  };
 }
 
 export function unreadable(path: string, error: unknown): TaskReplayError {

@@ -78,15 +78,20 @@ function isStandIn(value: string): boolean {
   return variable ? MAY_BE_SECRET.test(variable) || /_|^(..?|val(ue)?|input)$/.test(variable) : STAND_IN.test(value);
 }
 
+/** `matchAll` copies its pattern first, which takes longer than searching a short text. */
+function everyMatch(pattern: RegExp, text: string): Iterable<RegExpExecArray> {
+  return text.search(pattern) < 0 ? [] : text.matchAll(pattern);
+}
+
 function* matchesOf(pattern: RegExp, text: string): Generator<Secret> {
-  for (const { indices = [] } of text.matchAll(pattern)) {
+  for (const { indices = [] } of everyMatch(pattern, text)) {
     const [start, end] = indices.findLast(Boolean) ?? [0, 0];
     if (!isStandIn(text.slice(start, end))) yield { start, end };
   }
 }
 
 function* pairsOf(pattern: RegExp, text: string): Generator<Secret> {
-  for (const { 1: name = '', indices = [] } of text.matchAll(pattern)) {
+  for (const { 1: name = '', indices = [] } of everyMatch(pattern, text)) {
     const [start, end] = indices.findLast(Boolean) ?? [0, 0];
     const value = text.slice(start, end);
     if (secrecyOf(name) === 'sure' && !isStandIn(value) && !isLabel(name, value)) yield { start, end, name };
@@ -96,7 +101,7 @@ function* pairsOf(pattern: RegExp, text: string): Generator<Secret> {
 /** Keys and tokens that are known by their form, whatever holds them. */
 export function findKeys(text: string): Secret[] {
   const found = vendorKeys(text);
-  for (const { index, 0: key } of text.matchAll(KEY_SHAPES)) {
+  for (const { index, 0: key } of everyMatch(KEY_SHAPES, text)) {
     if (BREAK.test(text.slice(Math.max(0, index - 16), index))) found.push({ start: index, end: index + key.length });
   }
   // Line by line, so that a patch that holds a key keeps its line counts.
@@ -167,7 +172,7 @@ function bareValue(before: string, sign: string, rest: string, kind: TextKind): 
 }
 
 function* namedValues(text: string, kind: TextKind): Generator<Secret> {
-  for (const { index, 0: whole, 1: spelt = '', 2: nameQuote, 3: sign = '' } of text.matchAll(ASSIGNMENT)) {
+  for (const { index, 0: whole, 1: spelt = '', 2: nameQuote, 3: sign = '' } of everyMatch(ASSIGNMENT, text)) {
     if (!MAY_BE_SECRET.test(spelt)) continue;
     // An escape or a colour code may run into the name, and so may a flag's or a diff's dashes.
     const lead = (text[index - 1] === '\\' ? /^[nrt]/ : /^\d*m(?=[A-Z])|^-+/).exec(spelt)?.[0] ?? '';

@@ -13,6 +13,7 @@ import {
 
 const SHORTEST_KNOWN = 8;
 const MOST_KNOWN = 200;
+const LONGEST_REPEATED = 100;
 const SHORTEST_FRAGMENT = 4;
 /** A key, a string, or a number that is long enough to be a PIN. */
 const JSON_PART = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|(?<=":\s{0,4})\d{4,}(?=\s*[,}])/g;
@@ -39,6 +40,8 @@ function partsOf(patch: string): [part: string, kind: TextKind][] {
 export class SecretMasker {
   count = 0;
   private readonly known = new Set<string>();
+  /** Short texts in which no rule found anything. A report has the same ids and words thousands of times. */
+  private readonly harmless = new Set<string>();
 
   /** The values of those variables whose names say that they are secret are masked wherever they appear. */
   constructor(variables: Record<string, string | undefined> = {}) {
@@ -132,7 +135,9 @@ export class SecretMasker {
   }
 
   private find(text: string, kind: TextKind): Secret[] {
+    if (kind === 'any' && this.harmless.has(text)) return this.findKnown(text);
     const found = [...findSecrets(text, kind), ...findTypedPasswords(text)];
+    if (kind === 'any' && found.length === 0 && text.length <= LONGEST_REPEATED) this.harmless.add(text);
     if (kind !== 'source') for (const { start, end } of found) this.learn(text.slice(start, end));
     return [...found, ...this.findKnown(text)];
   }

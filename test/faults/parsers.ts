@@ -17,7 +17,7 @@ import { testsOf } from '../../src/formats/swe-lancer/verdict.ts';
 import { endingOf, patchIn } from '../../src/formats/trajectories/endings.ts';
 import { parseAction } from '../../src/formats/trajectories/swe-agent-action.ts';
 import { toolActionOf } from '../../src/formats/trajectories/tool-action.ts';
-import { parseCsv } from '../../src/host/csv.ts';
+import { scanCsv } from '../../src/host/csv.ts';
 import { ansiReader, withoutColours } from '../../src/model/ansi.ts';
 import { filePatches } from '../../src/model/diff-lines.ts';
 import { outlineOf } from '../../src/model/outline.ts';
@@ -75,7 +75,7 @@ export const PARSERS: Record<string, [sample: string, parse: (text: string) => u
     (text) => [gradingOfFiles({ rewardJson: text }), gradingOfFiles({ rewardText: '1', ctrf: text })],
   ],
   'reward.txt': ['1.0\n', (rewardText) => gradingOfFiles({ rewardText })],
-  CSV: ['title\nid,b\n1,"x ""y"""\n', (text) => parseCsv(text, 'a.csv', ['id'])],
+  CSV: ['title\nid,b\n1,"x ""y"""\n', (text) => [...scanCsv([text], 'a.csv', ['id']).rows]],
   'patch, as saved': [PATCH, (text) => readingsOf(Buffer.from(text))],
   'patch, reversed': [PATCH, (text) => reversePatch(Buffer.from(text))],
   "patch's paths": [PATCH, patchedPaths],

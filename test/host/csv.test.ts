@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { csvBoolean, csvNumber, parseCsv, readCsv, writeCsv } from '../../src/host/csv.ts';
+import { csvBoolean, csvNumber, readCsv, scanCsv, writeCsv } from '../../src/host/csv.ts';
 import { TaskReplayError } from '../../src/model/errors.ts';
 import { folderWith } from '../support/files.ts';
 
@@ -10,6 +10,11 @@ const CELLS = [
   { question_id: '1_2', note: 'a, "b"\né' },
   { question_id: '3', note: '' },
 ];
+
+function parseCsv(text: string | string[], path: string, required: string[]) {
+  const table = scanCsv([text].flat(), path, required);
+  return { ...table, rows: [...table.rows] };
+}
 
 test.each<[string, string | Buffer]>([
   ['clean', CLEAN],
@@ -78,5 +83,16 @@ test('gives a table or a clear error for any text', () => {
       }
     }),
     { seed: 1, numRuns: 500 },
+  );
+});
+
+test('a table reads the same wherever it is cut into pieces', () => {
+  const piece = fc.string({ unit: fc.constantFrom('a', ',', '"', '""', '\r', '\n', '\r\n', ' '), maxLength: 8 });
+  fc.assert(
+    fc.property(fc.array(piece), (rest) => {
+      const pieces = ['a,b\n', ...rest];
+      expect(parseCsv(pieces, 't.csv', ['a', 'b'])).toEqual(parseCsv(pieces.join(''), 't.csv', ['a', 'b']));
+    }),
+    { seed: 20, numRuns: 3000 },
   );
 });

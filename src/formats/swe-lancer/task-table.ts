@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { csvNumber, findCsvHeader, readCsv, type CsvRow } from '../../host/csv.ts';
+import { csvNumber, findCsvHeader, readCsv, scanCsv, type CsvRow } from '../../host/csv.ts';
+import { readTextPieces } from '../../host/text-file.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import type { TaskInfo } from '../../model/task.ts';
 import { rememberLast } from '../shared/last-read.ts';
@@ -14,10 +15,9 @@ const KINDS = new Map<string | undefined, TaskInfo['kind']>([
   ['swe_manager', 'choice'],
 ]);
 
-const readTable = rememberLast((path) => readCsv(path, COLUMNS));
 /** Of two rows with one id, the first counts. */
 const rowsById = rememberLast(
-  async (path) => new Map((await readTable(path)).rows.toReversed().map((row) => [row.cells.question_id, row])),
+  async (path) => new Map((await readCsv(path, COLUMNS)).rows.toReversed().map((row) => [row.cells.question_id, row])),
 );
 
 /** A table of results may name the same two columns, but has no text of the issues. */
@@ -27,14 +27,15 @@ export function isTaskTable(start: string): boolean {
 }
 
 export async function listTaskTable(path: string): Promise<TaskListing> {
-  const { rows, separator, problems: badRows } = await readTable(path);
-  const problems = [...badRows];
+  const { rows, separator, problems } = scanCsv(await readTextPieces(path), path, COLUMNS);
   const tasks = new Map<string, TaskInfo>();
   for (const row of rows) {
     const id = row.cells.question_id ?? '';
     try {
       if (tasks.has(id)) throw badInput('bad-row', 'An earlier row has the same id. Remove one.');
-      tasks.set(id, infoOf(path, row, separator));
+      // A part of a string keeps the whole of it in memory, and a copy does not.
+      const info = structuredClone(infoOf(path, row, separator));
+      tasks.set(info.id, info);
     } catch (error) {
       problems.push({ path, message: `Row ${row.number}${id && ` (${id.slice(0, 40)})`}: ${messageOf(error)}` });
     }
