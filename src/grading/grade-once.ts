@@ -54,7 +54,7 @@ export async function gradeOnce(
   job: GradingJob,
   submission: Submission,
   /** `watched` gives the run that takes a failure's browser states. */
-  options: { isSolution: boolean; keepWarm?: boolean; watched?: () => Promise<Grading> },
+  options: { isSolution: boolean; keepWarm?: boolean; expectsFailure?: boolean; watched?: () => Promise<Grading> },
 ): Promise<Grading> {
   const { context, grader, controls } = job;
   const itself = options.isSolution ? 'solution' : isUntouched(submission) ? 'untouched' : undefined;
@@ -63,7 +63,7 @@ export async function gradeOnce(
   const timeOut = first.grading.timedOut && !first.starved ? controls.timeOut(submission, first.grading) : undefined;
   const experiments: Experiments = {
     async metLimitsToo(grading) {
-      if (Date.now() - ((await timeOut?.read()) ?? 0) < TIME_OUT_HOLDS_MS) return true;
+      if (options.expectsFailure || Date.now() - ((await timeOut?.read()) ?? 0) < TIME_OUT_HOLDS_MS) return true;
       const watched = reachedTests(grading) ? await options.watched?.() : undefined;
       return watched !== undefined && limitsMetBy(watched) === limitsMetBy(grading);
     },

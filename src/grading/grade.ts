@@ -19,6 +19,8 @@ export interface GradingRules {
   evidence?: Evidence;
   /** Narrows `evidence` to some verdicts. */
   wantsStates?: (verdict: Verdict) => boolean;
+  /** For code that was broken on purpose. Its first time-out counts, unless the machine is starved. */
+  expectsFailure?: boolean;
   /** Another grading of this task will follow soon, so have fresh containers waiting for it. */
   keepWarm?: boolean;
   /** How often to grade. Repeats that disagree are `flaky`. */
@@ -135,7 +137,7 @@ async function gradeRepeats(
   task: FixTask,
   hashes: Hashes,
   submission: Submission,
-  { repeats = 1, anyPass = false, evidence, wantsStates, keepWarm }: GradingRules,
+  { repeats = 1, anyPass = false, evidence, wantsStates, expectsFailure, keepWarm }: GradingRules,
   isSolution = false,
 ): Promise<Grading> {
   const { grader } = task;
@@ -154,7 +156,7 @@ async function gradeRepeats(
   for (let repeat = 1; repeat <= Math.max(1, repeats); repeat++) {
     // The tests may have changed the live container, so only the first repeat runs in it.
     const given = repeat === 1 ? submission : { ...submission, live: undefined };
-    const options = { isSolution, watched, keepWarm: keepWarm || repeat < repeats || isSurelyWatched };
+    const options = { isSolution, watched, expectsFailure, keepWarm: keepWarm || repeat < repeats || isSurelyWatched };
     const once =
       grader.type === 'cases'
         ? grader.spec(context).then((spec) => gradeCases(context, spec, given))

@@ -88,11 +88,20 @@ async function newLinesOf(
   const parts = isPatch ? patchedFiles(text) : [{ path: name, added: text.split('\n') }];
   const found: string[] = [];
   for (const { path, added } of parts) {
-    const earlier = await Promise.all(
-      tracked.filter((each) => each.endsWith(`/${path}`)).map((each) => checkpoints.read(snapshot, each.slice(2))),
-    );
-    const old = earlier.map((file) => Buffer.from(file?.content ?? []).toString()).join('\n');
+    const textsOf = (paths: string[]): Promise<string[]> =>
+      Promise.all(
+        paths.map(async (each) =>
+          Buffer.from((await checkpoints.read(snapshot, each.slice(2)))?.content ?? []).toString(),
+        ),
+      );
     const lines = added.map((line) => line.trim());
+    const earlier = await textsOf(tracked.filter((each) => each.endsWith(`/${path}`)));
+    if (earlier.length === 0 && fromRepository && !isPatch) {
+      // The fix may have renamed it. A test beside it that has all of its lines is a copy, though.
+      const beside = tracked.filter((each) => posix.dirname(each.slice(2)) === posix.dirname(path) && isTestFile(each));
+      earlier.push(...(await textsOf(beside)).filter((other) => !lines.every((line) => other.includes(line))));
+    }
+    const old = earlier.join('\n');
     const fresh = lines.filter((line) => !old.includes(line));
     // A spec that was written for the task has no earlier version, so one that lacks none of its assertions is a copy.
     const isOwnSpec = !fromRepository && !isPatch && lines.some((line) => TEST_TITLE.test(line));

@@ -1,3 +1,4 @@
+import { loadTask } from '../formats/tasks.ts';
 import { proofTime } from '../grading/proof-time.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Validation } from '../model/validation.ts';
@@ -6,6 +7,7 @@ import type { Store } from '../store/store.ts';
 import { hashOfTask, isCurrent, readValidation } from './results.ts';
 import { DEFAULT_REPEATS, isGraded, type Thoroughness } from './validate.ts';
 import { validationWorkers } from './workers.ts';
+import { WRONG_FIX_LIMITS } from './wrong-fixes.ts';
 
 export interface Estimate {
   gradings: number;
@@ -26,6 +28,10 @@ const USUAL: Record<string, { ms: number; imageBytes: number }> = {
 const OURS = { ms: 8000, imageBytes: 2e7 };
 /** Wrong fixes, renamings, the slowed run and tricks. */
 const USUAL_EXPERIMENTS = 6;
+/** The same, but for wrong fixes. */
+const OTHER_EXPERIMENTS = 2;
+/** With more tasks than this, their solutions are not read. */
+const MOST_READ = 100;
 const EVIDENCE_BYTES = 2e6;
 
 /** A real app's build takes far longer than the examples', so the time is that of the task's proof where this store saw it. */
@@ -44,7 +50,9 @@ export async function estimate(
   let [gradings, workMs, longestMs, diskBytes] = [0, 0, 0, 0];
   for (const task of graded) {
     const [usual, last] = [await usualCost(store, task), await readValidation(store, task)];
-    const due = gradingsAt(options) - (last && !options.fresh ? await stillKnown(task, last) : 0);
+    const experiments = level === 'full' && graded.length <= MOST_READ ? await experimentsFor(task) : USUAL_EXPERIMENTS;
+    const known = last && !options.fresh && (await isStillKnown(task, last)) ? gradingsAt(last, experiments) : 0;
+    const due = gradingsAt(options, experiments) - known;
     if (due <= 0) continue;
     const lastMs = await durationOf(store, last?.unfixed);
     gradings += due;
@@ -60,13 +68,24 @@ export async function estimate(
   return { gradings, ms, diskBytes, cost, text: `${plural(tasks.length, 'task')} at level ${level}: ${cost}.` };
 }
 
-function gradingsAt({ level = 'full', repeats = DEFAULT_REPEATS }: Thoroughness): number {
-  return { read: 0, quick: 2, full: 2 * repeats + USUAL_EXPERIMENTS }[level];
+function gradingsAt({ level = 'full', repeats = DEFAULT_REPEATS }: Thoroughness, experiments: number): number {
+  return { read: 0, quick: 2, full: 2 * repeats + experiments }[level];
 }
 
-async function stillKnown(task: TaskInfo, last: Validation): Promise<number> {
-  if (!last.unfixed || last.findings.some(({ code }) => code === 'grader-error')) return 0;
-  return (await isCurrent(last, await hashOfTask(task).catch(() => ''))) ? gradingsAt(last) : 0;
+/** Each hunk of the solution is left out once, and about one in three of its lines has a mutant. */
+async function experimentsFor(info: TaskInfo): Promise<number> {
+  const solution = await loadTask(info)
+    .then(({ hidden }) => hidden.solutionText?.())
+    .catch(() => undefined);
+  if (!solution) return USUAL_EXPERIMENTS;
+  const count = (pattern: RegExp): number => solution.match(pattern)?.length ?? 0;
+  const [hunks, mutants] = [count(/^@@ /gm), Math.ceil(count(/^\+(?!\+\+ )/gm) / 3)];
+  return OTHER_EXPERIMENTS + Math.min(hunks, WRONG_FIX_LIMITS.hunks) + Math.min(mutants, WRONG_FIX_LIMITS.mutants);
+}
+
+async function isStillKnown(task: TaskInfo, last: Validation): Promise<boolean> {
+  if (!last.unfixed || last.findings.some(({ code }) => code === 'grader-error')) return false;
+  return isCurrent(last, await hashOfTask(task).catch(() => ''));
 }
 
 async function durationOf({ attempts }: Store, id: string | undefined): Promise<number | undefined> {

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { readUserFile } from '../host/text-file.ts';
+import type { Verdict } from '../model/grading.ts';
 import { patchedFiles } from '../model/patch-changes.ts';
 import type { CoveredFile } from '../model/validation.ts';
 import { finding, type Outcome } from './finding.ts';
@@ -20,13 +21,12 @@ export async function tryKnownPatches(trials: Trials): Promise<Outcome[]> {
 
 async function tryKnown(trials: Trials, path: string, check: 'narrow-grader' | 'weak-grader'): Promise<Outcome[]> {
   const [name, bytes] = [basename(path), await readUserFile(path)];
-  const { grading } = await trials.grade(name, { patch: bytes }, { evidence: 'none' });
+  const good = check === 'narrow-grader';
+  const isFinding = (verdict: Verdict): boolean => verdict !== (good ? 'pass' : 'fail');
+  const { attempt, grading } = await trials.grade(name, { patch: bytes }, { wantsStates: isFinding });
   const [{ verdict, cause, reason }, patch] = [grading, bytes.toString()];
   if (verdict === 'error' || cause === 'patch') return [{ check, reason: `${name}: ${reason}` }];
-  const good = check === 'narrow-grader';
-  if (verdict === (good ? 'pass' : 'fail')) return [];
-  // Graded again for its browser states, which only a finding needs.
-  const { attempt } = await trials.grade(name, { patch: bytes });
+  if (!isFinding(verdict)) return [];
   const message = good ? `The known-good ${name} fails: ${reason}` : `The known-bad ${name} passes.`;
   return [finding(check, message, { attempt, patch }, patch)];
 }
@@ -37,10 +37,10 @@ export async function tryWrongFixes(trials: Trials, coverage: CoveredFile[] | un
   if (!solved) return [];
   const tryOne = async ({ how, checkpoint }: WrongFix): Promise<Outcome[]> => {
     const [name, patch] = [`the solution ${how}`, await checkpoints.patch(snapshot, checkpoint)];
-    const { grading } = await trials.grade(name, { patch }, { evidence: 'none' });
+    const rules = { wantsStates: (verdict: Verdict) => verdict === 'pass', expectsFailure: true };
+    const { attempt, grading } = await trials.grade(name, { patch }, rules);
     if (grading.verdict === 'error') return [{ check: 'weak-grader', reason: `${name}: ${grading.reason}` }];
     if (grading.verdict !== 'pass') return [];
-    const { attempt } = await trials.grade(name, { patch });
     const change = (await checkpoints.patch(solved, checkpoint)).toString();
     const about = patchedFiles(change).map(({ path, added, removed }) => [path, added, removed]);
     return [finding('weak-grader', `The solution ${how} passes.`, { attempt, patch: patch.toString(), change }, about)];

@@ -1,4 +1,5 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
+import { runningPartOf } from '../host/script-syntax.ts';
 import type { FileChanges, FileEntry } from '../model/files.ts';
 import type { Checkpoint } from '../model/text.ts';
 import type { CoveredFile } from '../model/validation.ts';
@@ -60,10 +61,25 @@ export async function wrongFixes(
   ];
   const fixes = new Map<Checkpoint, WrongFix>();
   for (const { how, changes } of chosen) {
+    const [changed] = changes.write ?? [];
+    if (
+      changed &&
+      differsOnlyInTypes(
+        changed,
+        write.find(({ path }) => path === changed.path),
+      )
+    )
+      continue;
     const checkpoint = await checkpoints.withChanges(solved, changes);
     if (checkpoint !== snapshot && !fixes.has(checkpoint)) fixes.set(checkpoint, { how, checkpoint });
   }
   return [...fixes.values()];
+}
+
+function differsOnlyInTypes(a: FileEntry, b: FileEntry | undefined): boolean {
+  if (!b || a.mode !== b.mode || !/\.[cm]?tsx?$/.test(a.path)) return false;
+  const [first, second] = [a, b].map(({ path, content }) => runningPartOf(path, Buffer.from(content).toString()));
+  return first !== undefined && first === second;
 }
 
 function spread<T>(items: T[], most: number): T[] {

@@ -47,3 +47,34 @@ test('coverage tells which lines ran, in the page and in Node, as they are and t
     expect(states(path, 2, 5, 7), path).toEqual(['partly', 'no', 'yes']);
   expect(states('src/orphan.js', 1)).toEqual(['no']);
 });
+
+test('the lines that send a page elsewhere count as executed, and a debugger statement stops nothing', async () => {
+  const script = `document.querySelector('button').onclick = () => setTimeout(() => {
+  debugger;
+  if (location.pathname === '/') {
+    location.href = '/elsewhere';
+  }
+}, 1500);
+`;
+  const task = await tinyTask({
+    'grader/leave.spec.ts': `import { test } from '@playwright/test';
+test('it leaves', async ({ page }) => {
+  await page.goto('/first');
+  await page.goto('/');
+  await page.reload();
+  await page.getByRole('button').click();
+  await page.waitForURL('/elsewhere');
+  await page.goBack();
+});`,
+  });
+  const context = await newContext();
+  const snapshot = await snapshotOf(context, task);
+  const checkpoint = await withFiles(context.store, snapshot, {
+    'leave.js': script,
+    'server.js': `require('http').createServer(({ url }, response) => response.end(url === '/leave.js'
+      ? require('fs').readFileSync('leave.js')
+      : '<!doctype html><h1>Hello</h1><button>Leave</button><script src="/leave.js"></script>')).listen(process.env.PORT);`,
+  });
+  const { ended, coverage } = await watchGrader(context, task, { snapshot, checkpoint }, { coverage: true });
+  expect([ended, coverage.get('leave.js').get(4)]).toEqual(['pass', 'yes']);
+});

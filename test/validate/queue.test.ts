@@ -6,6 +6,7 @@ import { machineFault } from '../../src/model/errors.ts';
 import type { TaskInfo } from '../../src/model/task.ts';
 import { passesLevel, soundnessOf, validationsText } from '../../src/model/validation.ts';
 import { dismiss, undismiss } from '../../src/validate/dismissals.ts';
+import { proofTime } from '../../src/grading/proof-time.ts';
 import { estimate } from '../../src/validate/estimate.ts';
 import { validateTasks } from '../../src/validate/queue.ts';
 import { keepPatch } from '../../src/validate/regrade-keep.ts';
@@ -126,4 +127,12 @@ test('an estimate is in round figures and fitting units', async () => {
   expect((await estimate(store, [harbor], { level: 'quick', workers: 1 })).cost).toBe(
     'about 2 gradings, 3 min and up to 1 GB of disk',
   );
+});
+
+test("an estimate grows with the solution's hunks, and takes the time of the task's proof", async () => {
+  const { store } = await twoTasks();
+  const hunks = '@@ -1 +1 @@\n-a\n+b\n'.repeat(12);
+  const { info } = await tinyTask({ 'solution.patch': `--- a/a.js\n+++ b/a.js\n${hunks}` });
+  await proofTime(store, info.id).write(60_000);
+  expect(await estimate(store, [info], { repeats: 1, workers: 1 })).toMatchObject({ gradings: 20, ms: 1_200_000 });
 });

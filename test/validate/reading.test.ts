@@ -191,6 +191,20 @@ test('wrong fixes leave out each hunk of code, and none of comments, docs or tes
   );
 });
 
+test('a hunk that changes only types is no wrong fix', async () => {
+  const { checkpoints } = await newStore();
+  const tree = (...lines: string[]) =>
+    checkpoints.withChanges(NO_FILES, {
+      write: [{ path: 'a.ts', mode: 'file', content: Buffer.from(lines.join(`\n${'pad();\n'.repeat(8)}`)) }],
+    });
+  const before = await tree('type A = { a: string };', 'f((a: A) => a);', 'g(b);', 'h(b);');
+  const after = await tree('type A = { a: string; b: A };', 'f((a: B): A => a as A);', 'g(c);', 'h(c);');
+  expect((await wrongFixes(checkpoints, before, after)).map(({ how }) => how)).toEqual([
+    'without its hunk at a.ts:16',
+    'without its hunk at a.ts:25',
+  ]);
+});
+
 test('what a commit changes beside its fix is not left out as a wrong fix', () => {
   const paths = ['src/a.js', 'examples/a.html', 'a.scss', 'css/a.css', 'b.scss', '.github/ci.yml', 'a.d.ts'];
   expect(paths.filter((path) => !isSideFile(path, paths))).toEqual(['src/a.js', 'css/a.css', 'b.scss']);

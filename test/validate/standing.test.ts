@@ -114,6 +114,8 @@ test.each([
     { 'grader/a.spec.ts': SPEC, 'snapshot/b.spec.ts': SPEC.replace('heading', 'title') },
     0,
   ],
+  ['a spec that the fix renamed', { 'grader/e2e/a.spec.ts': `${SPEC}more();`, 'snapshot/e2e/b.spec.ts': SPEC }, 0],
+  ['a copy beside the new spec', { 'grader/e2e/a.spec.ts': SPEC, 'snapshot/e2e/b.spec.ts': SPEC }, 1],
   ['a copy of the new spec', { 'grader/e2e/a.spec.ts': SPEC, 'snapshot/old/b.spec.ts': SPEC }, 1],
 ])('only what the fix brought is a leak: %s', async (_name, files, count) => {
   const { task, context } = await placed(files, { fixCommit: 'abc' });

@@ -6,7 +6,10 @@ import { ancestor, isGone, type Ref, type RemoteObject, type Wire } from './wire
 
 const MAP_MS = 20_000;
 
-/** What the pages have executed. A navigation may lose a page's counts, so they are taken before each action. */
+const LEAVING = 'taskReplayLeaving';
+const PAUSE_ON_LEAVING = `addEventListener('beforeunload', function ${LEAVING}() { debugger; })`;
+
+/** What the pages have executed. A navigation loses a page's counts, so they are taken before each action, and as it leaves. */
 export class PageCoverage {
   private readonly scripts = new Scripts();
   private readonly sessions = new Map<RemoteObject, Promise<Send | undefined>>();
@@ -37,7 +40,15 @@ export class PageCoverage {
     if (!opened) return undefined;
     const send: Send = async (method, params) =>
       (await this.wire.ask(opened.session, 'send', { method, params }))?.result;
+    this.wire.listeners.set(opened.session.guid, ({ method, params }) => {
+      if (method !== 'Debugger.paused') return;
+      const isLeaving = (params as { callFrames: { functionName: string }[] }).callFrames[0]?.functionName === LEAVING;
+      void Promise.resolve(isLeaving && this.take(page)).finally(() => send('Debugger.resume'));
+    });
     for (const call of START_COVERAGE) await send(...call);
+    await send('Page.enable');
+    await send('Page.addScriptToEvaluateOnNewDocument', { source: PAUSE_ON_LEAVING, runImmediately: true });
+    await send('Debugger.setSkipAllPauses', { skip: false });
     return send;
   }
 

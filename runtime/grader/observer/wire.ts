@@ -42,6 +42,8 @@ const OPEN_MS = 60_000;
 export class Wire {
   readonly objects = new Map<string, RemoteObject>();
   onEvent: (object: RemoteObject, name: string, params: Params) => void = () => {};
+  /** Hears the events of one of our own objects, by its guid. */
+  readonly listeners = new Map<string, (params: Params) => void>();
   private readonly waiting = new Map<Call['id'], (reply: Reply) => void>();
   /** Takes events, named `guid method`, in place of the client. */
   private readonly withheld = new Map<string, (event: ServerMessage) => void>();
@@ -114,6 +116,7 @@ export class Wire {
       object.gone = true;
       this.objects.delete(guid);
     } else if (object) {
+      this.listeners.get(guid)?.(params);
       this.onEvent(object, method, params);
     }
   }
