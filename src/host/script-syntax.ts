@@ -12,9 +12,9 @@ export const isScript = (path: string): boolean => /\.[cm]?[jt]sx?$/.test(path);
 
 /** Undefined where it has a syntax error. */
 export function syntaxOf(path: string, text: string): object | undefined {
-  const plugins: ParserPlugin[] = /ts$/.test(path)
+  const plugins: ParserPlugin[] = path.endsWith('ts')
     ? ['typescript']
-    : /tsx$/.test(path)
+    : path.endsWith('tsx')
       ? ['typescript', 'jsx']
       : ['jsx'];
   try {

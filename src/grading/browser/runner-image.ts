@@ -18,7 +18,9 @@ export interface GraderContainer {
 
 export async function withRunner(context: TaskContext, spec: ContainerSpec): Promise<GraderContainer> {
   if (!context.sandbox.kept) return { spec, hasRunner: false };
-  version ??= runnerFiles().then((files) => hashOf(files.map(({ path, content }) => [path, sha256(content)]).sort()));
+  version ??= runnerFiles().then((files) =>
+    hashOf(files.map(({ path, content }) => `${path} ${sha256(content)}`).sort()),
+  );
   async function make(container: Container): Promise<void> {
     await installRunner(container);
     // If it fails, gradings only start more slowly.
