@@ -58,7 +58,7 @@ export class ReviewDesk {
     const ids = new Set(task.proposals?.map((each) => each.id).filter((each) => each !== task.hidden.answer));
     const evidence = hidden ? undefined : { ...(await evidenceOf(this.store, task, taskHash)), others };
     return {
-      task: { id, title, kind, price, unsupported },
+      task: { id, title, kind, price, unsupported, draft: task.info.draft },
       taskHash,
       proposals: task.proposals ?? [],
       evidence,

@@ -29,9 +29,10 @@ test('a folder is validated after an estimate, and goes on after Cancel', async 
     {
       // The build waits for the test, so Cancel comes in time on any machine.
       'snapshot/wait.js': `setInterval(() => require('fs').existsSync(${JSON.stringify(gate)}) && process.exit(), 50);`,
+      'unfixed-state.txt': '- heading "Helo"',
       'grader/pause.ts': 'export const pause = (page) => page.waitForTimeout(500);\n',
     },
-    { build: 'node wait.js' },
+    { build: 'node wait.js', draft: 'commit-message' },
   );
   const proposals = ['1', '2'].map((id) => ({ id, file: `${id}.md` }));
   const manager = await tinyTask(
@@ -68,6 +69,8 @@ test('a task is reviewed blind by keyboard, and its findings arrive on the open 
   await see(page.getByRole('checkbox', { name: 'Blind first' })).toBeChecked();
   await keys('r');
   await see(page.getByRole('group', { name: 'Grader' })).toContainText('HIDDEN-MARKER-comment');
+  await see(page.getByText('Draft, from the commit')).toBeVisible();
+  await see(page.getByRole('group', { name: 'Unfixed browser state' })).toContainText('heading "Helo"');
   await keys('012');
   await see(page.getByText('Accepts the task')).toBeVisible();
   await see(page.getByText('Tests: 1 fail-to-pass')).toBeVisible({ timeout: 180_000 });
