@@ -22,6 +22,7 @@ export async function withRunner(context: TaskContext, spec: ContainerSpec): Pro
     hashOf(files.map(({ path, content }) => `${path} ${sha256(content)}`).sort()),
   );
   async function make(container: Container): Promise<void> {
+    context.progress?.('Preparing the test runner');
     await installRunner(container);
     // If it fails, gradings only start more slowly.
     const options = { signal: context.signal, timeoutMs: FIRST_RUN_MS };
