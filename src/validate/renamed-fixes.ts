@@ -55,17 +55,24 @@ export async function tryRenaming(trials: Trials, sought: Sought[] | undefined, 
 
   const removed = solutionFiles(solution).flatMap((file) => file.removed);
   const tryOne = async (each: UnfairName, index: number): Promise<Outcome[]> => {
-    if (!confirm || !solved || index >= MOST_RENAMINGS || isRespelling(each.name, removed)) return [unconfirmed(each)];
-    const { name } = each;
+    if (!confirm || !solved || index >= MOST_RENAMINGS || isRespelling(each.name, removed)) return unconfirmed(each);
+    const { name, location, element, usedAs } = each;
     const checkpoint = await renamed(checkpoints, snapshot, solved, name);
     const patch = await checkpoints.patch(snapshot, checkpoint);
     const { attempt, grading } = await trials.grade(`the solution with ${quoted(name)} renamed`, { patch });
     if (grading.verdict === 'pass') return [];
     // A renaming that breaks the build is no right fix, and shows nothing.
-    if (grading.verdict !== 'fail' || (grading.cause && grading.cause !== 'time')) return [unconfirmed(each)];
+    if (grading.verdict !== 'fail' || (grading.cause && grading.cause !== 'time')) return unconfirmed(each);
     const change = (await checkpoints.patch(solved, checkpoint)).toString();
     const message = `${reliesOn(name)} With only that renamed, the solution fails: ${grading.reason}`;
-    return [finding('narrow-grader', message, { ...each, attempt, patch: patch.toString(), change }, name)];
+    return [
+      finding(
+        'narrow-grader',
+        message,
+        { name, location, element, usedAs, attempt, patch: patch.toString(), change },
+        name,
+      ),
+    ];
   };
   return (await allEnded(names.map(tryOne))).flat();
 }

@@ -7,8 +7,8 @@ import { asWord, codeIn, constantsIn, isCodeFile, LONGEST_LINE, stringsIn, wordi
 import { finding, quoted } from './finding.ts';
 import { graderLines, type GraderFile } from './read-grader.ts';
 
-/** `name` is spelt as in the solution. */
-export type UnfairName = Pick<Finding, 'location' | 'element' | 'usedAs'> & { name: string };
+/** `name` is spelt as in the solution. With `isOptional`, the tests ask whether it is there, and go on if it is not. */
+export type UnfairName = Pick<Finding, 'location' | 'element' | 'usedAs'> & { name: string; isOptional: boolean };
 
 type Wanted = Pick<Finding, 'location' | 'element'> & {
   text: string;
@@ -24,6 +24,7 @@ const OF_THE_PLATFORM =
   /(ByRole|by_role|HaveRole)\(\s*["']\w+["']|(HaveCSS|have_css)\(.*|["'](aria-(?!label["'])[\w-]+|role|type)["'].*/g;
 /** What a test types is its own choice. */
 const TYPED = /\.(fill|type|press|pressSequentially|press_sequentially)\(\s*(["'])[^"']*\2\s*\)/g;
+const ASKS_IF_THERE = /^\s*if\b(?!.*(!|\bnot\b)).*\.(isVisible|is_visible)\(/;
 const PLATFORM_WORD =
   /^(div|span|input|button|svg|img|true|false|none|null|hidden|disabled|checked|selected|data-testid|aria-[a-z]+)$/i;
 const REGEXP_LITERAL = /(?<=[(:,]\s*)\/((?:\\.|[^/\\\n])+)\/[a-z]*/g;
@@ -103,6 +104,16 @@ function broughtFor({ text, isPattern, ran }: Wanted, lines: string[]): string[]
     });
 }
 
+function isOptionalIn(lines: string[], name: string): boolean {
+  const asking = lines.filter((line) => ASKS_IF_THERE.test(line));
+  const isAskedAbout = (line: string): boolean => {
+    const variable = /^\s*(?:const |let )?(\w+) = /.exec(line)?.[1];
+    return asking.includes(line) || (variable !== undefined && asking.some((each) => asWord(variable).test(each)));
+  };
+  const naming = lines.filter((line) => asWord(name).test(line));
+  return naming.length > 0 && naming.every(isAskedAbout);
+}
+
 function useOf(name: string, selector = ''): Finding['usedAs'] {
   const before = selector.slice(0, Math.max(0, selector.search(asWord(name))));
   if (/test-?id=["']?$/i.test(before)) return 'test id';
@@ -122,13 +133,16 @@ export function unfairNames(
   );
   const there = code.flatMap(({ removed, context }) => [...removed, ...context]).join('\n');
   const found = new Map<string, UnfairName>();
+  const lines = Array.from(graderLines(files), (line) => line.code);
+  const typed = new Set(lines.flatMap((line) => line.match(TYPED) ?? []).flatMap((call) => stringsIn(call)));
   for (const wanted of [...wantedAsItRan(sought, files), ...wantedInText(files)]) {
+    if (typed.has(wanted.text)) continue;
     for (const name of broughtFor(wanted, added)) {
       const isKnown =
         PLATFORM_WORD.test(name) || asWord(name).test(there) || issue.toLowerCase().includes(name.toLowerCase());
       const { location, element, usedAs = useOf(name, wanted.selector) } = found.get(name) ?? {};
-      if (!isKnown)
-        found.set(name, { name, usedAs, location: location ?? wanted.location, element: element ?? wanted.element });
+      const place = { location: location ?? wanted.location, element: element ?? wanted.element };
+      if (!isKnown) found.set(name, { name, usedAs, ...place, isOptional: isOptionalIn(lines, name) });
     }
   }
   return [...found.values()];
@@ -149,8 +163,8 @@ export function reliesOn(name: string): string {
   return `The grader relies on ${quoted(name)}, which the solution brings in and the issue never mentions.`;
 }
 
-/** The warning for a name that no experiment has tried. */
-export function unconfirmed(each: UnfairName): Finding {
+/** The warning for a name that no experiment has tried. Only an experiment can tell whether an optional one matters. */
+export function unconfirmed({ isOptional, ...each }: UnfairName): Finding[] {
   const message = `${reliesOn(each.name)} A right fix may word it otherwise.`;
-  return finding('narrow-grader', message, { ...each, warning: true }, each.name);
+  return isOptional ? [] : [finding('narrow-grader', message, { ...each, warning: true }, each.name)];
 }

@@ -90,7 +90,7 @@ export async function validate(shared: Shared, info: TaskInfo, thoroughness: Tho
     if (!trials) {
       const solution = patchedFiles((await task.hidden.solutionText?.()) ?? '');
       const names = await notIn(task.filesAtHand?.() ?? [], unfairNames(grader, solution, issueOf(task)));
-      result.findings.push(...names.map(unconfirmed));
+      result.findings.push(...names.flatMap(unconfirmed));
     }
     result.findings.push(...(await attemptFindings(shared.store, task, await shared.attempts())));
   } catch (error) {

@@ -9,7 +9,7 @@ import { graderWarnings } from '../../src/validate/read-grader.ts';
 import { choiceFindings, textLeaks } from '../../src/validate/read-leaks.ts';
 import { reworded } from '../../src/validate/renamed-fixes.ts';
 import { isSideFile, isSideHunk } from '../../src/validate/side-changes.ts';
-import { unfairNames } from '../../src/validate/unfair-names.ts';
+import { unconfirmed, unfairNames } from '../../src/validate/unfair-names.ts';
 import { wrongFixes } from '../../src/validate/wrong-fixes.ts';
 import { newStore, tinyTask } from '../support/store.ts';
 
@@ -217,4 +217,22 @@ test('what a commit changes beside its fix is not left out as a wrong fix', () =
     isSideHunk('a.js', body, ['setLimit(date);'], ['draw();']),
     isSideHunk('package.json', ['"dayjs": "1"'], ['"dayjs": "2"'], []),
   ]).toEqual([true, true, true, false, false]);
+});
+
+test('what a test typed earlier, or only asks about, gets no warning of being unfair', () => {
+  const text = `await page.getByLabel('Title').fill('Resolved outage');
+await expect(page.getByRole('heading')).toContainText('Resolved outage');
+const more = page.getByText('Load more');
+if (await more.isVisible()) await more.click();
+await page.getByText('Past outages').click();`;
+  const added = ["const labels = ['Resolved', 'Load more', 'Past outages'];"];
+  const sought = [{ texts: ['Resolved outage'], patterns: [] }];
+  const names = unfairNames(
+    [{ name: 'a.spec.ts', text }],
+    [{ path: 'a.js', added, removed: [], context: [] }],
+    '',
+    sought,
+  );
+  expect(names.map(({ name }) => name)).toEqual(['Load more', 'Past outages']);
+  expect(names.flatMap(unconfirmed).map(({ name }) => name)).toEqual(['Past outages']);
 });
