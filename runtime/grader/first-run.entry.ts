@@ -1,13 +1,13 @@
 // Runs one test of our own while an image is made, so that the image holds the runner's compiled code.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Job, RunnerEvent } from './messages.ts';
-import { RUN_FOLDER, RUNTIME_FOLDER, TESTS_FOLDER } from './run-folder.ts';
+import { RUNTIME_FOLDER, TESTS_FOLDER } from './run-folder.ts';
 
 const PAGE = '<label>Name <input></label><button>Save</button>';
 const SPEC = `import { expect, test, type Page } from '@playwright/test';
@@ -33,8 +33,6 @@ async function main(): Promise<void> {
   for await (const line of createInterface(supervisor.stdout))
     if ((JSON.parse(line) as RunnerEvent).type === 'closed') break;
   supervisor.kill();
-  for (const name of readdirSync(RUN_FOLDER))
-    if (name !== 'node_modules') rmSync(join(RUN_FOLDER, name), { recursive: true, force: true });
   process.exit(0);
 }
 

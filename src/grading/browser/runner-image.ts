@@ -3,7 +3,7 @@ import type { TaskContext } from '../../environment/environment.ts';
 import { hashOf, sha256 } from '../../host/hash.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
-import { installRunner, RUNNER_FOLDER, runnerFiles } from './runner.ts';
+import { installRunner, RUN_FOLDER, RUNNER_FOLDER, runnerFiles } from './runner.ts';
 
 const FIRST_RUN_MS = 60_000;
 const env = { TASK_REPLAY_CODE_CACHE: `${RUNNER_FOLDER}/compiled` };
@@ -27,6 +27,8 @@ export async function withRunner(context: TaskContext, spec: ContainerSpec): Pro
     // If it fails, gradings only start more slowly.
     const options = { signal: context.signal, timeoutMs: FIRST_RUN_MS };
     await exec(container, `"$TASK_REPLAY_NODE" ${RUNNER_FOLDER}/first-run.cjs`, options);
+    // However it ended, its spec, job and events must not meet a grading.
+    await exec(container, `find ${RUN_FOLDER} -mindepth 1 -maxdepth 1 ! -name node_modules -exec rm -rf {} +`);
   }
   const base = { ...spec.image, user: spec.user ?? spec.image.user };
   const quiet = { signal: context.signal };
