@@ -109,8 +109,7 @@ export async function saveAttemptContainer(
   return blobs.putJson(box.saved);
 }
 
-/** One for each file, and ours alone to write, so they are not checked one by one. */
-const Stamps = z.custom<[string, string][]>(Array.isArray);
+const Stamps = z.array(z.tuple([z.string(), z.string()]));
 const Left = z.object({
   id: z.string(),
   /** Set while an agent or an editor works in it. If that is killed, the container goes, as its own would have. */
