@@ -94,8 +94,8 @@ export async function guessCommands(
   const isLarge = projects.some(({ install }) => install) || backEnds.length > 0;
   const slowest = Math.max(START_SECONDS, ...playwright.servers.map(({ seconds = 0 }) => seconds));
   const apps: AppGuess[] = start ? [{ start }] : appsOf(code, reading);
-  const servings = apps.map(({ build: own, ...app }): Serving => {
-    const build = buildFor({ ...app, build: own }, reading, changed);
+  const servings = apps.map(({ build: inCommand, ...app }): Serving => {
+    const build = buildFor(app, inCommand, reading, changed);
     const isSlow = devServerOf(app.start, scripts) && (playwright.seconds ?? 0) < DEV_TEST_SECONDS;
     const testSeconds = isSlow ? DEV_TEST_SECONDS : undefined;
     const startSeconds = /\bbuild\b/.test(app.start) ? BUILD_SECONDS : slowest;
@@ -148,19 +148,20 @@ function appsOf(code: Codebase, reading: Reading): AppGuess[] {
 }
 
 function buildFor(
-  app: AppGuess,
+  app: App,
+  inCommand: string | undefined,
   { folder, manager, prepare, scripts, backEnds, job }: Reading,
   changed: string[],
 ): string | undefined {
   const inCi = stepsOf(job, 'build');
   const own = inCi.length > 0 ? inCi : [scripts.build && inFolder(folder, `${manager} run build`)];
-  const needsBuild = (!app.build && !buildsItself(app.start, scripts)) || inCi.length > 1;
+  const needsBuild = (!inCommand && !buildsItself(app.start, scripts)) || inCi.length > 1;
   return oneAfterAnother([
     ...(changed.some((path) => SCHEMA.test(path)) ? stepsOf(job, 'generate') : []),
     prepare,
     ...(needsBuild ? [...own, ...stepsOf(job, 'edit')] : []),
     ...backEnds.map(({ build }) => build),
-    app.build,
+    inCommand,
   ]);
 }
 

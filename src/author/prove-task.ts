@@ -105,8 +105,7 @@ export async function proveTests(
   return { file: { ...file, tests }, fault };
 }
 
-async function withLog(context: TaskContext, { reason, log }: Grading): Promise<string> {
-  const whole = await context.store.blobs.getText(log);
+function withLog({ reason }: Grading, whole: string): string {
   // A build's error is at its end, which the services' logs would push out of sight.
   const shown = reason.startsWith('The build') ? whole.replace(/\n\n--- \S+ ---\n.*/s, '') : whole;
   return `${reason}\n\n${cutMiddle(shown, LOG_SHOWN)}`.trim();
@@ -116,13 +115,15 @@ async function withLog(context: TaskContext, { reason, log }: Grading): Promise<
 export async function appFaultOf(context: TaskContext, grading: Grading): Promise<Fault | undefined> {
   const stopped = grading.cause === 'build' || grading.cause === 'start' || grading.cause === 'memory';
   if (!stopped) return undefined;
-  return { ...startFault(await withLog(context, grading)), output: await context.store.blobs.getText(grading.log) };
+  const output = await context.store.blobs.getText(grading.log);
+  return { ...startFault(withLog(grading, output)), output };
 }
 
 /** Set where no test can go from fail to pass, whatever the unfixed code does. */
 async function fixedFaultOf(context: TaskContext, fixed: Grading): Promise<Fault | undefined> {
   if (fixed.cause === 'patch') return { message: `${fixed.reason} Make solution.patch again, with git diff.` };
-  if (fixed.verdict === 'error') return { field: 'grader', message: await withLog(context, fixed) };
+  if (fixed.verdict === 'error')
+    return { field: 'grader', message: withLog(fixed, await context.store.blobs.getText(fixed.log)) };
   return fixed.tests.some(passed) ? undefined : failsWhenFixed(fixed);
 }
 

@@ -28,7 +28,7 @@ export function syntaxOf(path: string, text: string): object | undefined {
   }
 }
 
-/** The same for scripts that differ only in types, comments and layout. Undefined for any other file. */
+/** The same for scripts that differ only in types, comments and layout. Undefined where it has a syntax error. */
 export function runningPartOf(path: string, text: string): string | undefined {
   const isType = (node: Node): boolean =>
     ONLY_A_TYPE.test(node?.type ?? '') || node?.importKind === 'type' || node?.exportKind === 'type';
@@ -38,5 +38,5 @@ export function runningPartOf(path: string, text: string): string | undefined {
     const node = value as Node;
     return CAST.test(node?.type ?? '') ? withoutTypes(key, node?.expression) : value;
   };
-  return isScript(path) ? JSON.stringify(syntaxOf(path, text), withoutTypes) : undefined;
+  return JSON.stringify(syntaxOf(path, text), withoutTypes);
 }

@@ -86,14 +86,14 @@ async function newLinesOf(
   // A benchmark's test patch names the files that it changes.
   const isPatch = /\.(patch|diff)$/.test(name) || text.includes('\ndiff --git ');
   const parts = isPatch ? patchedFiles(text) : [{ path: name, added: text.split('\n') }];
+  const textsOf = (paths: string[]): Promise<string[]> =>
+    Promise.all(
+      paths.map(async (each) =>
+        Buffer.from((await checkpoints.read(snapshot, each.slice(2)))?.content ?? []).toString(),
+      ),
+    );
   const found: string[] = [];
   for (const { path, added } of parts) {
-    const textsOf = (paths: string[]): Promise<string[]> =>
-      Promise.all(
-        paths.map(async (each) =>
-          Buffer.from((await checkpoints.read(snapshot, each.slice(2)))?.content ?? []).toString(),
-        ),
-      );
     const lines = added.map((line) => line.trim());
     const earlier = await textsOf(tracked.filter((each) => each.endsWith(`/${path}`)));
     if (earlier.length === 0 && fromRepository && !isPatch) {

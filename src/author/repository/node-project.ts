@@ -63,7 +63,7 @@ export async function nodeProjectOf(code: Codebase, folder: string, job?: TestJo
   const manifest = await readManifest(code, root);
   const [, named, pinned] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(String(manifest.packageManager)) ?? [];
   const found = Object.entries(LOCKS).filter(([name, owner]) => has(name) && (!named || owner === named));
-  const locks = found.length > 1 ? await keptUpFirst(code, root, found, job?.manager) : found;
+  const locks = found.length > 1 ? await keptUpFirst(code, root, manifest, found, job?.manager) : found;
   const manager = (named as Manager | undefined) ?? locks[0]?.[1] ?? (has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
   const lock = locks[0] && manager !== 'bun' && manager !== 'npm' ? await textIn(code, root, locks[0][0]) : '';
   const version = pinned ?? versionFor(manager, lock);
@@ -109,10 +109,11 @@ export async function nodeProjectOf(code: Codebase, folder: string, job?: TestJo
 async function keptUpFirst(
   code: Codebase,
   root: string,
+  manifest: Manifest,
   locks: [string, Manager][],
   inCi?: string,
 ): Promise<[string, Manager][]> {
-  const packages = packagesOf(await readManifest(code, root));
+  const packages = packagesOf(manifest);
   const lacking = new Map<string, number>();
   for (const [name, owner] of locks) {
     const text = await textIn(code, root, name);

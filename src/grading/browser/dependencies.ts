@@ -21,8 +21,12 @@ function packagesOf(manifest: FileEntry | undefined): Map<string, unknown> {
   }
 }
 
-export function mayChangeDependencies({ remove, write }: FileChanges): boolean {
-  return [...remove, ...write.map(({ path }) => path)].some((path) => MANIFEST.test(path) || OTHER_LISTS.test(path));
+const pathsOf = ({ remove, write }: FileChanges): string[] => [
+  ...new Set([...remove, ...write.map(({ path }) => path)]),
+];
+
+export function mayChangeDependencies(changes: FileChanges): boolean {
+  return pathsOf(changes).some((path) => MANIFEST.test(path) || OTHER_LISTS.test(path));
 }
 
 /** Call it before the changes are made. An edit to a package.json's scripts alone is no change of dependencies. */
@@ -31,7 +35,7 @@ export async function dependencyChange(
   workdir: string,
   changes: FileChanges,
 ): Promise<DependencyChange | undefined> {
-  const paths = [...new Set([...changes.remove, ...changes.write.map(({ path }) => path)])];
+  const paths = pathsOf(changes);
   const files = paths.filter((path) => OTHER_LISTS.test(path));
   const packages: string[] = [];
   const manifests = paths.filter((path) => MANIFEST.test(path));
