@@ -37,6 +37,8 @@ export const QUIET_SETTINGS = {
   'workbench.reduceMotion': 'on',
   // A tooltip that opens under a resting mouse would take the next click.
   'workbench.hover.delay': 3_600_000,
+  // A tab takes the focus when its page has loaded, which on a busy machine is after the next list has opened.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'git.enabled': false,
@@ -155,8 +157,8 @@ export class Workbench {
   }
 
   /** Picks from the open quick pick. */
-  async pick(text: string | RegExp, timeout?: number) {
-    await this.quickRows.filter({ hasText: text }).first().click({ timeout });
+  async pick(text: string | RegExp) {
+    await this.quickRows.filter({ hasText: text }).first().click();
   }
 
   /** Answers the open input box or file dialog. */
@@ -181,10 +183,13 @@ export class Workbench {
   }
 
   async contextMenu(item: Locator, label: string) {
-    await item.click({ button: 'right' });
     const entry = this.page.getByRole('menuitem', { name: label }).first();
+    // A tab that takes the focus closes a menu, and no setting keeps that open.
+    await see(async () => {
+      if (!(await entry.isVisible())) await item.click({ button: 'right' });
+      await entry.hover({ timeout: 5000 });
+    }).toPass({ timeout: TIMEOUT_MS, intervals: [100] });
     // A menu ignores clicks in its first moments, but not keys.
-    await entry.hover();
     await this.page.keyboard.press('Enter');
   }
 

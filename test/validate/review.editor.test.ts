@@ -47,12 +47,8 @@ test('a folder is validated after an estimate, and goes on after Cancel', async 
   bench = await Workbench.open({ settings });
   await bench.showSideBar();
 
-  // A window that is still starting may take the focus, which closes a list.
-  await see(async () => {
-    await bench.page.keyboard.press('Escape');
-    await bench.contextMenu(row('2 tasks'), 'Validate');
-    await bench.pick(/Quick.*About 2 gradings/, 10_000);
-  }).toPass({ timeout: 60_000 });
+  await bench.contextMenu(row('2 tasks'), 'Validate');
+  await bench.pick(/Quick.*About 2 gradings/);
   await see(row('Which way')).toContainText('unsound');
   await bench.notification('Validating').getByRole('button', { name: 'Cancel' }).click();
   await bench.notification('stopped with 1 task left').getByRole('button', { name: 'Resume' }).click();

@@ -27,6 +27,7 @@ async function attemptsFor(
   const chosen = await vscode.window.showQuickPick(items, {
     placeHolder: 'Pick the attempts to ask about',
     canPickMany: true,
+    ignoreFocusOut: true,
     matchOnDescription: true,
   });
   return picked(chosen?.length ? chosen : undefined).map(({ id }) => id);

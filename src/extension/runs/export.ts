@@ -47,7 +47,13 @@ export async function exportResults(services: Services, request: ReportRequest):
     items.length > 1 ? await vscode.window.showQuickPick(items, { placeHolder: 'Pick the entry to submit' }) : items[0],
   );
   const name =
-    picked(await vscode.window.showInputBox({ prompt: 'The name to submit under', value: entry.label })) || undefined;
+    picked(
+      await vscode.window.showInputBox({
+        prompt: 'The name to submit under',
+        value: entry.label,
+        ignoreFocusOut: true,
+      }),
+    ) || undefined;
   const inFolder = {
     defaultUri: folder,
     canSelectFiles: false,

@@ -48,7 +48,9 @@ export async function attach(services: Services, panel: vscode.WebviewPanel, key
     const validateInput = (text: string): string | undefined =>
       !text || isCutoff(text) ? undefined : 'Write it like 2024-04 or 2024-04-30.';
     request.cutoff =
-      picked(await vscode.window.showInputBox({ prompt, value: request.cutoff, validateInput })) || undefined;
+      picked(
+        await vscode.window.showInputBox({ prompt, value: request.cutoff, validateInput, ignoreFocusOut: true }),
+      ) || undefined;
     await workspaceState.update(CUTOFF + key, request.cutoff);
     await refresh();
   }

@@ -32,6 +32,7 @@ export async function pruneStore(services: Services): Promise<void> {
       title,
       placeHolder: 'Pick what to remove. Files that nothing uses go anyway',
       canPickMany: true,
+      ignoreFocusOut: true,
     }),
   );
   const choice = chosen.reduce<PruneChoice>((all, item) => ({ ...all, ...item.choice }), {});

@@ -88,7 +88,7 @@ export async function keepAttempt(services: Services, argument: AttemptArgument)
   const title = withoutIcons(`Keep with ${task.info.id}`);
   const { as } = picked(await vscode.window.showQuickPick(kinds, { title }));
   const prompt = 'Name the patch file. Where it is added to a task.json, the reviews of that task go stale.';
-  const name = picked(await vscode.window.showInputBox({ title, value: id, prompt }));
+  const name = picked(await vscode.window.showInputBox({ title, value: id, prompt, ignoreFocusOut: true }));
   const path = await keepPatch(store, task, summary, { as, name }).catch(async (error: unknown) => {
     if (codeOf(error) !== 'patch-exists') throw error;
     if (!(await confirm(`Replace ${name}?`, 'The task has a kept patch of that name.', 'Replace')))

@@ -217,7 +217,11 @@ export class ReviewTab {
 
 async function rename(value: string): Promise<void> {
   const prompt = 'The name that your reviews are saved under';
-  await settings().update('reviewer', picked(await vscode.window.showInputBox({ prompt, value })), true);
+  await settings().update(
+    'reviewer',
+    picked(await vscode.window.showInputBox({ prompt, value, ignoreFocusOut: true })),
+    true,
+  );
 }
 
 async function openGrader({ hidden }: Task, { name, line }: { name: string; line: number }): Promise<void> {
