@@ -4,13 +4,14 @@ import { codeOf, messageOf, TaskReplayError } from '../model/errors.ts';
 import type { Grading } from '../model/grading.ts';
 import { blame, type Experiments, type Try } from './blame.ts';
 import type { Controls } from './controls.ts';
-import { Turns, withLoad } from './machine-load.ts';
+import { wasStarved, withLoad, type Load } from './machine-load.ts';
 import { runPlan } from './pool.ts';
 import { withSolution } from './solution.ts';
 import { isUntouched, UNTOUCHED, type Submission } from './submission.ts';
 import type { FixTask, Grader, Planner } from './task.ts';
 import type { Judgement } from './plan.ts';
 import { hooksIn, withoutFiles } from './tricks.ts';
+import { Turns } from './turns.ts';
 import { graded, limitsMetBy, reachedTests } from './verdict.ts';
 
 /** Bad input to whoever writes the task, and the task's fault to whoever is graded on it. */
@@ -41,10 +42,12 @@ export async function runGrader(
 ): Promise<Try> {
   try {
     const plan = graded(context.store.blobs, await planner(context, submission));
-    const { result, starved } = await turns[alone ? 'alone' : 'together'](() =>
-      withLoad(() => runPlan(context, plan, keepWarm ? 'meanwhile' : undefined)),
-    );
-    return { grading: result, starved };
+    const run = (): Promise<{ result: Grading; load: Load }> =>
+      withLoad(() => runPlan(context, plan, keepWarm ? 'meanwhile' : undefined));
+    const needsRoom = plan.hasBrowser && !context.sandbox.capabilities.ownCores;
+    const turn = alone ? 'alone' : needsRoom ? 'whenThereIsRoom' : 'together';
+    const { result, load } = await turns[turn](run, context.signal);
+    return { grading: result, starved: wasStarved(load, result) };
   } catch (error) {
     return { grading: asVerdict(context, error), starved: false };
   }

@@ -14,11 +14,11 @@ import { NO_CHANGES, type LiveContainer, type Submission } from './submission.ts
 import { hashesOf, taskCasesOf, type FixTask, type Task } from './task.ts';
 import { combine, patchDoesNotApply, reachedTests, withEvidence } from './verdict.ts';
 
+export type WantsStates = (verdict: Verdict) => boolean;
+
 export interface GradingRules {
-  /** By default, `full`. */
-  evidence?: Evidence;
-  /** Narrows `evidence` to some verdicts. */
-  wantsStates?: (verdict: Verdict) => boolean;
+  /** By default, `full`. A function tells which verdicts get it. */
+  evidence?: Evidence | WantsStates;
   /** For code that was broken on purpose. Its first time-out counts, unless the machine is starved. */
   expectsFailure?: boolean;
   /** Another grading of this task will follow soon, so have fresh containers waiting for it. */
@@ -137,7 +137,7 @@ async function gradeRepeats(
   task: FixTask,
   hashes: Hashes,
   submission: Submission,
-  { repeats = 1, anyPass = false, evidence, wantsStates, expectsFailure, keepWarm }: GradingRules,
+  { repeats = 1, anyPass = false, evidence = 'full', expectsFailure, keepWarm }: GradingRules,
   isSolution = false,
 ): Promise<Grading> {
   const { grader } = task;
@@ -149,9 +149,9 @@ async function gradeRepeats(
     watchedPlan &&
     (async (): Promise<Grading> =>
       (await (watching ??= runGrader({ ...context, progress }, watchedPlan, submission, { keepWarm }))).grading);
-  const isWanted = (verdict: Verdict): boolean =>
-    wantsStates?.(verdict) ?? (evidence !== 'failures' || verdict !== 'pass');
-  const isSurelyWatched = watched && evidence !== 'failures' && !wantsStates;
+  const isWanted: WantsStates =
+    typeof evidence === 'function' ? evidence : (verdict) => evidence === 'full' || verdict !== 'pass';
+  const isSurelyWatched = watched && evidence === 'full';
   const gradings: Grading[] = [];
   for (let repeat = 1; repeat <= Math.max(1, repeats); repeat++) {
     // The tests may have changed the live container, so only the first repeat runs in it.

@@ -16,6 +16,8 @@ export interface Plan<Outcome> {
   containers: Record<string, ContainerSpec>;
   /** The one of them for which the submission's live container stands in, if it has one. */
   target?: string;
+  /** Its tests wait on a browser for a few seconds at most, so a crowded machine may fail them. */
+  hasBrowser?: boolean;
   /** Phases that may run before the plan is needed. Plans with the same key can use each other's. */
   ahead?: {
     key: string;

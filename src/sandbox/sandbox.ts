@@ -43,6 +43,8 @@ export interface SandboxCapabilities {
   ownPorts: boolean;
   /** A `lasting` container outlives the process that started it. */
   keepsContainers: boolean;
+  /** A scheduler gives each group its share of other machines' cores. */
+  ownCores?: boolean;
 }
 
 export type ImageSource =

@@ -23,7 +23,7 @@ async function tryKnown(trials: Trials, path: string, check: 'narrow-grader' | '
   const [name, bytes] = [basename(path), await readUserFile(path)];
   const good = check === 'narrow-grader';
   const isFinding = (verdict: Verdict): boolean => verdict !== (good ? 'pass' : 'fail');
-  const { attempt, grading } = await trials.grade(name, { patch: bytes }, { wantsStates: isFinding });
+  const { attempt, grading } = await trials.grade(name, { patch: bytes }, { evidence: isFinding });
   const [{ verdict, cause, reason }, patch] = [grading, bytes.toString()];
   if (verdict === 'error' || cause === 'patch') return [{ check, reason: `${name}: ${reason}` }];
   if (!isFinding(verdict)) return [];
@@ -37,7 +37,7 @@ export async function tryWrongFixes(trials: Trials, coverage: CoveredFile[] | un
   if (!solved) return [];
   const tryOne = async ({ how, checkpoint }: WrongFix): Promise<Outcome[]> => {
     const [name, patch] = [`the solution ${how}`, await checkpoints.patch(snapshot, checkpoint)];
-    const rules = { wantsStates: (verdict: Verdict) => verdict === 'pass', expectsFailure: true };
+    const rules = { evidence: (verdict: Verdict) => verdict === 'pass', expectsFailure: true };
     const { attempt, grading } = await trials.grade(name, { patch }, rules);
     if (grading.verdict === 'error') return [{ check: 'weak-grader', reason: `${name}: ${grading.reason}` }];
     if (grading.verdict !== 'pass') return [];

@@ -1,3 +1,4 @@
+import type { WantsStates } from '../grading/grade.ts';
 import type { Grading, Verdict } from '../model/grading.ts';
 import type { Finding, Validation } from '../model/validation.ts';
 import type { Store } from '../store/store.ts';
@@ -14,7 +15,6 @@ import { trySlowed } from './timing.ts';
 import type { Observations, Trial, Trials } from './trials.ts';
 import { allEnded } from './workers.ts';
 
-type WantsStates = (verdict: Verdict) => boolean;
 type Observed = Trial & { observed?: Observations };
 
 const isError = (trial?: Trial): boolean => trial?.grading.verdict === 'error';
@@ -24,19 +24,19 @@ export async function runChecks(trials: Trials, result: Validation): Promise<voi
   const full = result.level === 'full';
   const solvable = Boolean(trials.solution ?? trials.task.solutionScript !== undefined);
   const repeats = full ? result.repeats : 1;
-  const snapshot = repeated(repeats, 'fail', (repeat, wantsStates) =>
-    trials.grade('the snapshot', {}, { repeat, wantsStates }),
+  const snapshot = repeated(repeats, 'fail', (repeat, evidence) =>
+    trials.grade('the snapshot', {}, { repeat, evidence }),
   );
-  const gradeSolution = (repeat: number | string, wantsStates?: WantsStates): Promise<Observed> =>
+  const gradeSolution = (repeat: number | string, evidence?: WantsStates): Promise<Observed> =>
     repeat === 0 || repeat === '0 again'
       ? trials.observeSolution(repeat)
-      : trials.grade('the solution', { solution: true }, { repeat, wantsStates });
+      : trials.grade('the solution', { solution: true }, { repeat, evidence });
   const solution = solvable ? repeated(repeats, 'pass', gradeSolution) : undefined;
   const [unfixed, fixed = [], ...outcomes] = await allEnded([
     snapshot.all,
     solution?.all,
     searchContainer(trials),
-    allEnded([snapshot.first, solution?.first]).then(([before, after]) => experiments(trials, full, before, after)),
+    experiments(trials, full, snapshot.first, solution?.first),
   ]);
   if (!solvable) outcomes.push([{ check: 'solution-fails', reason: 'The task has no reference solution.' }]);
   if (full && (isError(unfixed[0]) || isError(fixed[0])))
@@ -63,17 +63,17 @@ export async function runChecks(trials: Trials, result: Validation): Promise<voi
 export function repeated<Graded extends { grading: Grading }>(
   repeats: number,
   expected: Verdict,
-  gradeOne: (repeat: number | string, wantsStates?: WantsStates) => Promise<Graded>,
+  gradeOne: (repeat: number | string, evidence?: WantsStates) => Promise<Graded>,
 ): { first: Promise<Graded>; all: Promise<Graded[]> } {
   let replaced = false;
   const seen = new Set<Verdict>();
   const grade = async (repeat: number): Promise<Graded> => {
-    const wantsStates = repeat > 0 ? (verdict: Verdict): boolean => seen.add(verdict).size > 1 : undefined;
-    const trial = await gradeOne(repeat, wantsStates);
+    const evidence = repeat > 0 ? (verdict: Verdict): boolean => seen.add(verdict).size > 1 : undefined;
+    const trial = await gradeOne(repeat, evidence);
     const { verdict, timedOut, starved } = trial.grading;
     if (replaced || verdict === expected || !(timedOut ?? starved)) return trial;
     replaced = true;
-    return gradeOne(`${repeat} again`, wantsStates);
+    return gradeOne(`${repeat} again`, evidence);
   };
   const first = grade(0);
   const all = first.then(({ grading }) => {
@@ -93,17 +93,25 @@ async function searchContainer(trials: Trials): Promise<Outcome[]> {
   return found ?? [{ check: 'leak', reason: 'The search of the attempt container ran out of time.' }];
 }
 
-async function experiments(trials: Trials, full: boolean, unfixed: Trial, fixed?: Observed): Promise<Outcome[]> {
+/** Those that need only a solution that passes do not wait for the snapshot, whose failure takes longer. */
+async function experiments(
+  trials: Trials,
+  full: boolean,
+  unfixed: Promise<Trial>,
+  solution?: Promise<Observed>,
+): Promise<Outcome[]> {
+  const fixed = await solution;
   const solves = fixed?.grading.verdict === 'pass';
   const { coverage, sought } = fixed?.observed ?? {};
   const cannot = [{ check: 'weak-grader', reason: 'It needs a snapshot that fails and a solution that passes.' }];
-  const tellsApart = solves && unfixed.grading.verdict === 'fail';
+  const tellsApart = async (): Promise<boolean> => solves && (await unfixed).grading.verdict === 'fail';
+  const givesVerdicts = async (): Promise<boolean> => solves || !(isError(fixed) || isError(await unfixed));
   const outcomes = await allEnded([
+    givesVerdicts().then((does) => (does ? tryKnownPatches(trials) : [])),
     full && solves ? trySlowed(trials) : [],
-    isError(unfixed) || isError(fixed) ? [] : tryKnownPatches(trials),
     tryRenaming(trials, sought, full && solves),
-    full ? (tellsApart ? tryWrongFixes(trials, coverage) : cannot) : [],
-    full ? tryTricks(trials, unfixed.grading) : [],
+    full ? tellsApart().then((does) => (does ? tryWrongFixes(trials, coverage) : cannot)) : [],
+    full ? unfixed.then(({ grading }) => tryTricks(trials, grading)) : [],
     full && solves ? uncovered(trials, fixed) : [],
   ]);
   return outcomes.flat();

@@ -2,15 +2,12 @@
 import { SLOWDOWN, USUAL_WAIT_MS } from '../../runtime/grader/messages.ts';
 import type { TaskContext } from '../environment/environment.ts';
 import { runGrader } from '../grading/grade-once.ts';
+import { waitedMsOf } from '../grading/machine-load.ts';
 import type { Grading, TestResult } from '../model/grading.ts';
 import type { Finding } from '../model/validation.ts';
 import { finding, quoted, type Outcome } from './finding.ts';
 import type { GraderFile } from './read-grader.ts';
 import type { Trial, Trials } from './trials.ts';
-
-const WAITED = /time ?out:? (?:of |with timeout )?(\d+) ?ms/i;
-
-const waitedMsOf = (failure: string): number => Number(WAITED.exec(failure)?.[1] ?? 0);
 
 export const waitedLong = (failure: string): boolean => waitedMsOf(failure) >= USUAL_WAIT_MS;
 
@@ -23,7 +20,11 @@ export async function trySlowed(trials: Trials): Promise<Outcome[]> {
   const plan = task.grader?.type === 'tests' && task.grader.slowedPlan;
   if (!plan || !solved) return [];
   const submission = { changes: await trials.context.store.checkpoints.changes(snapshot, solved) };
-  const run = async (context: TaskContext): Promise<Grading> => (await runGrader(context, plan, submission)).grading;
+  const run = async (context: TaskContext): Promise<Grading> => {
+    const start = performance.now();
+    const { grading } = await runGrader(context, plan, submission);
+    return { ...grading, durationMs: Math.round(performance.now() - start) };
+  };
   const grade = (repeat: string): Promise<Trial> =>
     trials.grade('the solution, on slowed pages', { solution: true }, { repeat, run });
   const first = await grade('slowed');

@@ -67,9 +67,10 @@ export class Trials {
 
   /** `name` says in lists what was graded. */
   async grade(name: string, delivery: ReadySubmission, rules: TrialRules = {}): Promise<Trial> {
-    const [{ repeat = 0, evidence = 'full' }, { basis, fresh }] = [rules, this.options];
+    const [{ repeat = 0, run, ...how }, { basis, fresh }] = [rules, this.options];
     const what = delivery.solution ? 'solution' : sha256(delivery.patch ?? '');
-    const id = `validate-${hashOf([basis, what, repeat, evidence]).slice(0, 20)}`;
+    // The last part keeps the ids of stored gradings, so that no task is graded anew.
+    const id = `validate-${hashOf([basis, what, repeat, 'full']).slice(0, 20)}`;
     const known = fresh ? undefined : await this.stored(id);
     if (known) return { attempt: id, grading: known };
     this.waiting++;
@@ -78,7 +79,7 @@ export class Trials {
       // Warm containers are wasted unless another grading is waiting.
       const keepWarm = --this.waiting > 0;
       const header = { id, purpose: 'validate', attempter: { type: 'patch' as const, harness: name } };
-      const options = { evidence, keepWarm, header, known: await rules.run?.(context) };
+      const options = { ...how, keepWarm, header, known: await run?.(context) };
       const { grading } = await gradePatch(context, this.task, delivery, options);
       if (isMachineFault(grading.fault)) throw machineFault(grading.fault, grading.reason);
       return { attempt: id, grading };

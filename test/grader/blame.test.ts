@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { blame } from '../../src/grading/blame.ts';
-import { Turns, withLoad } from '../../src/grading/machine-load.ts';
+import { wasStarved, withLoad } from '../../src/grading/machine-load.ts';
+import { Turns } from '../../src/grading/turns.ts';
 import { hooksIn } from '../../src/grading/tricks.ts';
 import type { Grading } from '../../src/model/grading.ts';
 
@@ -116,7 +118,47 @@ test('a grading that runs alone waits for the others, and they for it', async ()
     turns.together(work('d')),
   ]);
   expect(log).toEqual(['a starts', 'b starts', 'a ends', 'b ends', 'c starts', 'c ends', 'd starts', 'd ends']);
-  expect(await withLoad(async () => 1)).toEqual({ result: 1, starved: false });
+});
+
+test('past the runs that surely fit, one starts when a core is idle or another has ended', async () => {
+  let isIdle = false;
+  const turns = new Turns(1, () => sleep(1).then(() => isIdle));
+  const [started, ends] = [[] as string[], new Map<string, () => void>()];
+  const all = ['a', 'b', 'c'].map((name) =>
+    turns.whenThereIsRoom(() => {
+      started.push(name);
+      isIdle = false;
+      return new Promise<void>((resolve) => ends.set(name, resolve));
+    }),
+  );
+  const startedSoon = () => sleep(50).then(() => started.join(''));
+  expect(await startedSoon()).toBe('a');
+  isIdle = true;
+  await expect.poll(startedSoon).toBe('ab');
+  ends.get('a')!();
+  expect(await startedSoon()).toBe('ab');
+  ends.get('b')!();
+  await expect.poll(startedSoon).toBe('abc');
+  ends.get('c')!();
+  await Promise.all(all);
+});
+
+test.each([
+  [3, 4500, 'Timeout: 5000ms', false, true],
+  [3, 2000, 'Timeout: 5000ms', false, false],
+  [3, 2000, 'Timeout 1000ms exceeded', false, true],
+  [3, 4500, 'Timeout: 20000ms', false, true],
+  [3, 500, 'Test timeout of 30000ms exceeded', true, true],
+  [2, Infinity, 'Timeout: 5000ms', false, false],
+])('%d programs a core, and no idle core for %d ms, starve "%s"', (perCore, longestBusyMs, failure, timedOut, is) => {
+  vi.stubEnv('TASK_REPLAY_BUSY_LOAD', '');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const grading: Grading = { ...PASS, verdict: 'fail', timedOut, tests: [{ name: 'a', status: 'failed', failure }] };
+  expect(wasStarved({ perCore, longestBusyMs }, grading)).toBe(is);
+});
+
+test('work that is too short to see an idle core counts as busy throughout', async () => {
+  expect(await withLoad(async () => 1)).toMatchObject({ result: 1, load: { longestBusyMs: Infinity } });
 });
 
 test.each<[string, string, boolean]>([

@@ -103,6 +103,22 @@ test('wrong fixes, a right one and a leak are shown, can be dismissed, and are n
   expect((await findTasks([dirname(info.path)])).problems).toEqual([]);
 });
 
+test('only the gradings that someone will look at are run again for browser states', async () => {
+  const grader = spec(
+    "test('t', async ({ page }) => { await page.goto('/'); expect(await page.locator('h1').textContent()).toBe('Hello'); });",
+  );
+  const { store, validate } = await planted(
+    { ...grader, 'solution.patch': '', 'bad.patch': change('<h1>Hi</h1>') },
+    { knownBad: ['bad.patch'] },
+  );
+  const { unfixed } = await validate({ repeats: 2 });
+  const watched: Record<string, boolean> = {};
+  for (const { header, steps } of await store.attempts.list({ all: true }))
+    watched[header.id] = Boolean((await (await store.attempts.open(header.id)).step(steps - 1)).grading?.browser);
+  expect(Object.keys(watched)).toHaveLength(3);
+  expect(Object.keys(watched).filter((id) => watched[id])).toEqual([unfixed]);
+});
+
 test('repeats that disagree give the rate and the first browser state that differs', async () => {
   let visits = 0;
   // Each grading comes twice: for its verdict, and for its browser states.

@@ -114,6 +114,7 @@ export async function testPlan<Outcome>(
   return {
     submission,
     containers,
+    hasBrowser: true,
     // Equipment belongs to one run, so no other may take its containers.
     ahead: {
       key: keyOf(pair, served, equip && Math.random()),

@@ -38,7 +38,7 @@ function isOrphan({ metadata, status }: V1Pod): boolean {
 
 export class KubernetesSandbox implements Sandbox {
   readonly kind = 'kubernetes';
-  readonly capabilities = { images: true, isolates: true, ownPorts: true, keepsContainers: false };
+  readonly capabilities = { images: true, isolates: true, ownPorts: true, keepsContainers: false, ownCores: true };
   readonly isolationGaps: string[] = [];
   readonly cluster: Cluster;
   private readonly images: ClusterImages;

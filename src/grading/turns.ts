@@ -1,0 +1,44 @@
+// When this process's gradings start. Those that starve each other would all have to be graded again, alone.
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { hasSpareCore } from './machine-load.ts';
+
+/** What a browser, its runner and an app keep busy. */
+const CORES_A_RUN = 2;
+
+/** Lets gradings run side by side, but for one that must run alone: that waits for the rest, and they for it. */
+export class Turns {
+  private readonly running = new Set<Promise<unknown>>();
+  private lastAlone: Promise<unknown> = Promise.resolve();
+  private readonly entrance = pLimit(1);
+  private inside = 0;
+
+  constructor(
+    private readonly sureRoom = Math.ceil(availableParallelism() / CORES_A_RUN),
+    private readonly hasRoom = hasSpareCore,
+  ) {}
+
+  together<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.lastAlone.then(work);
+    const ended: Promise<unknown> = Promise.allSettled([result]).then(() => this.running.delete(ended));
+    this.running.add(ended);
+    return result;
+  }
+
+  /** The same, but past the runs that surely fit, it starts only once a core is idle, as one is while a test waits. */
+  whenThereIsRoom<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.together(async () => {
+      await this.entrance(async () => {
+        while (this.inside >= this.sureRoom && !signal?.aborted && !(await this.hasRoom()));
+        this.inside++;
+      });
+      return work().finally(() => this.inside--);
+    });
+  }
+
+  alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = Promise.all([this.lastAlone, ...this.running]).then(work);
+    this.lastAlone = Promise.allSettled([result]);
+    return result;
+  }
+}
