@@ -1,6 +1,6 @@
 // The user tool after a one-line edit, on a Vite app and a Next.js app that are built before they are served.
 import { exec } from 'node:child_process';
-import { appendFile, cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -55,21 +55,23 @@ async function measure(context: TaskContext, folder: string, app: BuiltApp): Pro
   });
   const task = await resolveTask(taskFolder);
   const attempt = await LiveAttempt.start(context, task);
-  const userTool = async (): Promise<void> => {
+  const userTool = async (label: string): Promise<void> => {
     const { failed, output } = await attempt.userTool();
-    if (failed) throw new Error(await context.store.blobs.getText(output));
+    const report = await context.store.blobs.getText(output);
+    if (failed || !report.includes(label)) throw new Error(`The user did not see "${label}". ${report}`);
   };
   try {
     // An attempter first sees the bug.
-    await userTool();
+    await userTool('Note');
     const [ours, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
-      const edit = `console.info('edit ${round} of ${Date.now()}');\n`;
+      const label = `Note ${round} of ${Date.now()}`;
+      const edited = app.files[app.edited]?.replace('Note', label) ?? '';
       await warmUserTool(context, task);
-      await Promise.all([plain, attempt.workingCopy].map((top) => appendFile(join(top, app.edited), edit)));
+      await Promise.all([plain, attempt.workingCopy].map((top) => writeFile(join(top, app.edited), edited)));
       await rm(join(plain, app.output), { recursive: true, force: true });
       theirs.push(await timeMs(() => run('npm run build').then(test)));
-      ours.push(await timeMs(userTool));
+      ours.push(await timeMs(() => userTool(label)));
     }
     return ratioOf(`the user tool after an edit, ${app.name}`, compared(ours, theirs), 0.33);
   } finally {

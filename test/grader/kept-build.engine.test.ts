@@ -33,13 +33,14 @@ test('a build that leaves a process running is done again for each run', async (
   expect(await grade(FIXED)).toEqual({ verdict: 'pass', builds: 2 });
 });
 
-test("a patch's build gets the cache of the untouched snapshot's, and nothing else of any build", async () => {
-  const left = 'cat .next/cache/turbopack/* .next/cache/fetch-cache/* .next/BUILD_ID 2>/dev/null';
-  const write = 'mkdir -p .next/cache/turbopack .next/cache/fetch-cache; cat label | tee -a .next/cache/turbopack/a';
+/** Gives a way to grade some files, and to learn what their build found of an earlier one. */
+async function cachingTask(cache: string, more = {}) {
+  const left = `cat .next/cache/${cache}/* .next/cache/fetch-cache/* .next/BUILD_ID 2>/dev/null`;
+  const write = `mkdir -p .next/cache/${cache} .next/cache/fetch-cache; cat label | tee -a .next/cache/${cache}/a`;
   const build = `echo "found: $(${left})."; ${write} .next/cache/fetch-cache/a .next/BUILD_ID >/dev/null # ${randomUUID()}`;
-  const task = await shopTask({ 'grader/a.spec.ts': TOTAL_SPEC, 'snapshot/label': 'untouched' }, { build });
+  const task = await shopTask({ 'grader/a.spec.ts': TOTAL_SPEC, 'snapshot/label': 'untouched', ...more }, { build });
   const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
-  const found = async (files: Record<string, string>) => {
+  return async (files: Record<string, string>) => {
     const entries = Object.entries(files).map(([path, text]) => ({
       path,
       mode: 'file' as const,
@@ -53,7 +54,19 @@ test("a patch's build gets the cache of the untouched snapshot's, and nothing el
     );
     return /^found: (.*)\.$/m.exec(await context.store.blobs.getText(log))?.[1];
   };
+}
+
+test("a patch's build gets the cache of the untouched snapshot's, and nothing else of any build", async () => {
+  const found = await cachingTask('turbopack');
   expect([await found({ label: 'first' }), await found({})]).toEqual(['', '']);
   expect([await found({ label: 'second' }), await found({ label: 'third' })]).toEqual(['untouched', 'untouched']);
-  expect(await found({ 'yarn.lock': '' })).toBe('');
+  expect([await found({ 'yarn.lock': '' }), await found({ 'web/postcss.config.mjs': '' })]).toEqual(['', '']);
+});
+
+test.each([
+  ["module.exports = { plugins: ['autoprefixer'] };", 'untouched'],
+  ["module.exports = { plugins: ['./own-plugin.js'] };", ''],
+])("with the PostCSS configuration %s, webpack's cache holds %j", async (config, left) => {
+  const found = await cachingTask('webpack', { 'snapshot/postcss.config.js': config });
+  expect([await found({}), await found({ label: 'a patch' })]).toEqual(['', left]);
 });

@@ -39,7 +39,7 @@ export async function launchApp(
   execution.onRemove(() => port.release());
   const built = build(execution, context, spec, submission, home);
   const failed = built.then(async (stop) => {
-    const env = { ...app.env, PORT: String(port.port) };
+    const env = { ...app.env, ...home.variables, PORT: String(port.port) };
     const start = {
       in: 'app',
       name: START,
@@ -87,7 +87,9 @@ async function build(
     change && app.reinstall && (await run(INSTALL, 'Installing the changed dependencies', app.reinstall));
   if (!uninstalled) {
     const began = performance.now();
-    const unbuilt = app.build ? await run(BUILD, 'Building the app', app.build, { [BUILD_MARK]: '1' }) : undefined;
+    const unbuilt = app.build
+      ? await run(BUILD, 'Building the app', app.build, { ...home.variables, [BUILD_MARK]: '1' })
+      : undefined;
     // A kept build would not repeat the warning about dependencies.
     if (!unbuilt && !change) await home.afterBuild(execution.container('app'), performance.now() - began);
     return unbuilt ?? seed();

@@ -21,7 +21,7 @@ function packagesOf(manifest: FileEntry | undefined): Map<string, unknown> {
   }
 }
 
-const pathsOf = ({ remove, write }: FileChanges): string[] => [
+export const pathsOf = ({ remove, write }: FileChanges): string[] => [
   ...new Set([...remove, ...write.map(({ path }) => path)]),
 ];
 

@@ -4,8 +4,7 @@ import { hashOf } from '../../host/hash.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
 import { hashOfChanges, isUntouched, type Submission } from '../submission.ts';
-import { keepBuildCache } from './build-cache.ts';
-import { mayChangeDependencies } from './dependencies.ts';
+import { CACHE_VARIABLES, keepBuildCache, mayUseBuildCache } from './build-cache.ts';
 import type { WebAppSpec } from './web-app-spec.ts';
 
 /** Saving an image takes about a second. */
@@ -17,6 +16,8 @@ export interface AppContainer {
   spec: ContainerSpec;
   /** Whether its image has the submission in it already, built. */
   isBuilt: boolean;
+  /** For both the build and the start. */
+  variables?: Record<string, string>;
   afterBuild(container: Container, buildMs: number): Promise<void>;
 }
 
@@ -29,15 +30,17 @@ export async function appContainer(
   const { kept } = context.sandbox;
   // A build with a network may differ each time, and a start-up command must not see the patch.
   if (!kept || !app.build || spec.network || spec.boot) return { spec, isBuilt: false, afterBuild: async () => {} };
-  const keyOf = (what: string): string => hashOf([{ ...spec, attempt: undefined }, workdir, app.build, what]);
+  const keyOf = (what: string): string =>
+    hashOf([{ ...spec, attempt: undefined }, workdir, app.build, CACHE_VARIABLES, what]);
   const [key, cacheKey] = [keyOf(hashOfChanges(changes)), keyOf('cache')];
   const [built, cached] = await Promise.all([
     kept.find(key),
-    mayChangeDependencies(changes) ? undefined : kept.find(cacheKey),
+    mayUseBuildCache(changes) ? kept.find(cacheKey) : undefined,
   ]);
   return {
     spec: { ...spec, image: built ?? cached ?? spec.image },
     isBuilt: built !== undefined,
+    variables: CACHE_VARIABLES,
     async afterBuild(container, buildMs) {
       if (!cached && isUntouched(submission)) await keepBuildCache(context, cacheKey, container, { ...spec, workdir });
       // An image would lack what the build wrote to a service.
