@@ -10,6 +10,7 @@ import type { Container, ContainerSpec, HealthCheck, Image } from '../sandbox/sa
 import { shellWords } from '../sandbox/shell.ts';
 import { conditionsOf, readEnvFile, variablesOf } from './compose.ts';
 import type { TaskContext } from './environment.ts';
+import { afterFirstBoot } from './first-boot.ts';
 import { readFolder } from './folder.ts';
 import { namedImage } from './image-snapshot.ts';
 
@@ -115,7 +116,7 @@ async function build(
     boot: { command, cwd: service.working_dir ?? base.workdir, after: dependenciesOf(service) },
     health: healthOf(service, [...listed.map(({ target }) => target), ...(base.ports ?? [])]),
   };
-  return { spec, ports };
+  return { spec: await afterFirstBoot(context, name, spec), ports };
 }
 
 export async function serviceVariables(service: Service, source: ServiceSource): Promise<Record<string, string>> {
@@ -212,7 +213,9 @@ function healthOf({ healthcheck: check = {} }: Service, ports: number[]): Health
 
 function listening(ports: number[]): HealthCheck {
   const anyOf = ports.map((port) => port.toString(16).toUpperCase().padStart(4, '0')).join('|');
-  const command = `cat /proc/net/tcp* | grep -qE ':(${anyOf}) [0:]+ 0A'`;
+  const listens = `cat /proc/net/tcp* | grep -qE ':(${anyOf}) [0:]+ 0A'`;
+  // Each try costs an exec, so it waits for half a second by itself.
+  const command = `{ for try in 1 2 3 4 5 6 7 8 9 10; do ${listens} && break; sleep 0.05; done; ${listens}; }`;
   return { command, intervalSeconds: 1, timeoutSeconds: 30, startPeriodSeconds: START_SECONDS, retries: 1 };
 }
 

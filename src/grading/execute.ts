@@ -72,8 +72,11 @@ export class Execution {
   async finish<Outcome>(context: TaskContext, plan: Plan<Outcome>): Promise<Outcome> {
     await this.run(context, plan.phases, plan.submission);
     if (!this.endedWell) this.results.outOfMemory = await this.memoryStop();
-    for (const [name, service] of Object.entries(this.services))
-      this.results.serviceLogs.set(name, (await exec(service, ['cat', BOOT_LOG], { keepBytes: KEEP_BYTES })).stdout);
+    const logs = Object.entries(this.services).map(
+      async ([name, service]) =>
+        [name, (await exec(service, ['cat', BOOT_LOG], { keepBytes: KEEP_BYTES })).stdout] as const,
+    );
+    this.results.serviceLogs = new Map(await Promise.all(logs));
     return plan.judge(this.results);
   }
 

@@ -5,7 +5,7 @@ import type { Work } from '../model/work.ts';
 import { exec } from './exec.ts';
 import type { Container, ContainerGroup, ContainerSpec, GroupWork, HealthCheck } from './sandbox.ts';
 
-/** What a container's `boot` command prints. */
+/** What a container's `boot` command prints. A service's process id is beside it, in `.pid`, and a failure's code in `.failed`. */
 export const BOOT_LOG = '/tmp/.task-replay-boot.log';
 /** A check is tried more often than its interval asks, since most containers are healthy within a second or two. */
 const POLL_MS = 50;
@@ -74,7 +74,7 @@ async function bringUp(
   const { boot, health } = spec;
   if (boot) {
     // In a task's own container, the waiting shell would pass for a program that the task left running.
-    const run = isService ? '{ "$@" || echo "$?" >"$0.failed"; }' : '"$@"';
+    const run = isService ? '{ "$@" & echo $! >"$0.pid"; wait $! || echo "$?" >"$0.failed"; }' : '"$@"';
     const inBackground = ['sh', '-c', `${run} >"$0" 2>&1 </dev/null &`, container.resolve(BOOT_LOG), ...boot.command];
     await exec(container, inBackground, { cwd: boot.cwd, user: boot.user, signal });
   }

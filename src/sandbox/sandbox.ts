@@ -64,6 +64,8 @@ export interface Image {
   command?: string[];
   /** The TCP ports that it exposes. */
   ports?: number[];
+  /** The folders that it declares as volumes. */
+  volumes?: string[];
   /** Its `devcontainer.metadata` label. */
   devcontainerLabel?: string;
 }

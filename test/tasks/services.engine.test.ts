@@ -1,9 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { makePostgresImage } from '../../scripts/rig/engine.ts';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
+import { inContainer } from '../../src/environment/image-commands.ts';
+import { servicesOf } from '../../src/environment/services.ts';
 import { resolveTask } from '../../src/formats/tasks.ts';
 import { packageFile } from '../../src/host/package-files.ts';
+import { exec } from '../../src/sandbox/exec.ts';
 import { containersOf, docker, engineHost } from '../support/engine.ts';
+import { folderWith } from '../support/files.ts';
 import { newContext } from '../support/store.ts';
 
 test('the example with a dev container and Postgres goes through an attempt, with the same seeded data in each run', async () => {
@@ -27,4 +32,27 @@ test('the example with a dev container and Postgres goes through an attempt, wit
   expect(left).toBe('');
   await context.sandbox.dispose();
   expect(await containersOf(context.store.id)).toEqual([]);
+});
+
+test.each([
+  ['is made once', "SELECT 'a fixed text'", true],
+  ['is made anew where a first script reads the clock', 'SELECT now()', false],
+])("a stock database's first data %s, and no start meets what another wrote", async (_, query, isKept) => {
+  const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
+  await makePostgresImage(engineHost());
+  const folder = await folderWith({
+    'first.sql': `CREATE TABLE first AS SELECT gen_random_uuid() AS id, (${query}) AS value; -- ${randomUUID()}`,
+  });
+  const volumes = ['./first.sql:/docker-entrypoint-initdb.d/first.sql'];
+  const db = { image: 'postgres:15', environment: { POSTGRES_PASSWORD: 'test' }, volumes };
+  const idsAtAStart = async () => {
+    const { services } = await servicesOf(context, [{ services: { db }, folder, locate: (path) => path }]);
+    return inContainer(context, { image: services!.db!.image, role: 'app', services }, async (app) => {
+      const psql = ['psql', '-U', 'postgres', '-qAt', '-c', 'DELETE FROM first RETURNING id'];
+      return (await exec(app.services!.db!, psql)).output;
+    });
+  };
+  const ids = [await idsAtAStart(), await idsAtAStart()];
+  expect(ids).toEqual([expect.stringMatching(/^[\w-]{36}\n$/), expect.stringMatching(/^[\w-]{36}\n$/)]);
+  expect(ids[0] === ids[1]).toBe(isKept);
 });

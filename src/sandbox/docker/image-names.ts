@@ -61,6 +61,7 @@ interface ImageConfig {
   Entrypoint?: string | string[] | null;
   Cmd?: string[] | null;
   ExposedPorts?: object | null;
+  Volumes?: object | null;
   Labels?: Record<string, string> | null;
 }
 
@@ -71,6 +72,7 @@ export function imageOf(id: string, config?: ImageConfig | null): Image {
   const ports = Object.keys(config?.ExposedPorts ?? {})
     .filter((port) => !port.endsWith('/udp'))
     .map((port) => Number.parseInt(port, 10));
+  const volumes = Object.keys(config?.Volumes ?? {});
   const devcontainerLabel = config?.Labels?.['devcontainer.metadata'];
   const isOurs = entrypoint.at(-1) === LIFELINE_COMMAND.at(-1);
   return {
@@ -80,6 +82,7 @@ export function imageOf(id: string, config?: ImageConfig | null): Image {
     ...(!isOurs && entrypoint.length > 0 && { entrypoint }),
     ...(!isOurs && command?.length && { command }),
     ...(ports.length > 0 && { ports }),
+    ...(volumes.length > 0 && { volumes }),
     ...(devcontainerLabel && { devcontainerLabel }),
   };
 }
