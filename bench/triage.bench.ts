@@ -58,6 +58,8 @@ const benchmark: Benchmark = async (scale) => {
       const rows = JSON.parse(JSON.stringify(await attemptRows(store, listed))) as AttemptRow[];
       return [sortRows(rows, TablePlace.parse({})), suspectTasks(rows)];
     };
+    // The first listing of all makes the cache.
+    await list();
     const listed = await list();
     const parse = async (): Promise<unknown> => JSON.parse(await readFile(store.cachePath('list.json'), 'utf8'));
     const warm = await race(5, () => openTable(listed), parse);

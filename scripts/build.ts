@@ -8,12 +8,6 @@ import { licencesOf } from './licences.ts';
 const root = packageFile();
 const dist = join(root, 'dist');
 
-/** Awaited here, so that a command that stalls cannot exit with 0. */
-const CLI_LAUNCHER = `#!/usr/bin/env node
-import { createRequire } from 'node:module';
-await createRequire(import.meta.url)('./cli.cjs').finished;
-`;
-
 /** Half of zod is messages in other languages, which every command and view would parse as it starts. */
 const englishOnly: Plugin = {
   name: 'english-only',
@@ -79,8 +73,12 @@ async function fronts(): Promise<BuildResult> {
   const codeOf = (output: string): string => code.get(join(root, output)) ?? '';
   code.set(join(root, extension), withFirstChunks(extension, result.metafile, codeOf));
   await Promise.all([...code].map(([path, text]) => writeFile(path, text)));
-  await writeFile(join(dist, 'cli.js'), CLI_LAUNCHER, { mode: 0o755 });
   return result;
+}
+
+function launcher(): Promise<BuildResult> {
+  const outfile = join(dist, 'cli.js');
+  return build({ ...common, entryPoints: ['src/cli/launch.entry.ts'], outfile, platform: 'node', format: 'esm' });
 }
 
 /** Each webview/NAME/main.tsx becomes dist/webview/NAME.js and NAME.css. */
@@ -121,7 +119,7 @@ async function runtime(): Promise<BuildResult> {
 }
 
 await rm(dist, { recursive: true, force: true });
-const results = await Promise.all([fronts(), webviews(), runtime()]);
+const results = await Promise.all([fronts(), launcher(), webviews(), runtime()]);
 await writeFile(
   join(dist, 'THIRD-PARTY-LICENSES.txt'),
   await licencesOf(results.flatMap(({ metafile }) => metafile ?? [])),

@@ -109,7 +109,10 @@ export async function saveAttemptContainer(
   return blobs.putJson(box.saved);
 }
 
-const Stamps = z.array(z.tuple([z.string(), z.string()]));
+const isStamp = (pair: unknown): boolean =>
+  Array.isArray(pair) && pair.length === 2 && typeof pair[0] === 'string' && typeof pair[1] === 'string';
+/** There are two for each file, and a schema of tuples takes ten times as long over them. */
+const Stamps = z.custom<[string, string][]>((value) => Array.isArray(value) && value.every(isStamp));
 const Left = z.object({
   id: z.string(),
   /** Set while an agent or an editor works in it. If that is killed, the container goes, as its own would have. */

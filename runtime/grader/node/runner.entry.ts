@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf } from '../../../src/model/errors.ts';
 import { currentJob, report, RUNTIME_FOLDER, TESTS_FOLDER } from '../run-folder.ts';
-import { cacheCompiledCode } from './code-cache.ts';
+import { cachePlaywrightCode } from './compiled-playwright.ts';
 import { ownConfigFile, specFilters, workingFolder, writeConfigFile } from './config-file.ts';
 import { EarlyWorker } from './early-worker.ts';
 import { compileToCarryOn } from './forgiving.ts';
@@ -15,7 +15,7 @@ import { compileSpecs, warmUpCompiler } from './warm-up.ts';
 async function main(): Promise<void> {
   process.chdir(TESTS_FOLDER);
   const worker = new EarlyWorker(join(RUNTIME_FOLDER, 'worker.cjs'));
-  cacheCompiledCode('runner');
+  cachePlaywrightCode('runner');
   const run = loadCommandLine();
   // A global set-up runs in this process, and may sign in with a browser.
   useEnvironmentsBrowsers();

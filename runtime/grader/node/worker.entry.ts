@@ -6,7 +6,7 @@ import { asRecorded } from '../observer/har-lookup.ts';
 import { Slowing } from '../observer/slowing.ts';
 import { Tap } from '../observer/tap.ts';
 import { currentJob, HAR_FILE, report } from '../run-folder.ts';
-import { cacheCompiledCode } from './code-cache.ts';
+import { cachePlaywrightCode } from './compiled-playwright.ts';
 import { followRunner } from './early-worker.ts';
 import { carryOnAfterChecks, extendTest, forgivingExpect, watchPatience } from './forgiving.ts';
 import { currentTest, cutWire, onNewContext, replaceExpect, rewriteCalls } from './internals.ts';
@@ -38,7 +38,7 @@ async function prepare(): Promise<void> {
   // What a test starts must not load this file again.
   process.execArgv = [];
   delete process.env.TASK_REPLAY_FIRST_WORKER;
-  cacheCompiledCode('worker');
+  cachePlaywrightCode('worker');
   useEnvironmentsBrowsers();
   const hasJob = followRunner();
   const purposeIsKnown = currentJob() !== undefined || Boolean(process.env.TASK_REPLAY_PRACTISE);

@@ -84,7 +84,9 @@ export class DockerSandbox implements Sandbox {
       const { container, transport } = this.enlist(new DockerTransport(this.engine, Id, true), {
         user: Labels[LABELS.user] || undefined,
       });
-      await Promise.all([transport.attach(), exec(container, MARK_USED)]);
+      // Whatever is done in it next reports a container that has gone.
+      exec(container, MARK_USED).catch(() => {});
+      await transport.attach();
       return [(Labels[LABELS.role] ?? '').replace(/^service-/, ''), container];
     };
     const joined = all.filter(({ HostConfig }) => HostConfig.NetworkMode === `container:${id}`);

@@ -1,19 +1,16 @@
-// Playwright is 10 MB of JavaScript, which each runner and worker would compile anew. Node 20 has no compile cache
-// of its own. This one is made at exit, so it also holds the functions that V8 compiles on their first call.
+// Keeps the bytecode of modules that every process would compile anew. Node 20 has no compile cache of its own.
+// This one is made at exit, so it also holds the functions that V8 compiles on their first call, and no value of any run.
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
-import { basename, dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { constants, Script } from 'node:vm';
-import { RUN_FOLDER } from '../run-folder.ts';
-
-const BUNDLES = /[\\/]playwright(-core)?[\\/]lib[\\/](.*Bundle|matchers[\\/]expect|runner[\\/]index)\.js$/;
 
 interface Compiling {
   exports: unknown;
   _compile: (this: Compiling, code: string, file: string, ...rest: unknown[]) => unknown;
 }
 
-/** V8 checks only the length of the source, so an entry starts with what tells one Playwright from another. */
+/** V8 checks only the length of the source, so an entry starts with what tells one file from another. */
 function stampOf(file: string): Buffer {
   const { size, mtimeMs } = statSync(file);
   return Buffer.from(`${file} ${size} ${mtimeMs}\n`);
@@ -28,31 +25,31 @@ function read(entry: string, stamp: Buffer): Buffer | undefined {
   }
 }
 
-function save(entry: string, bytes: Buffer): void {
-  const partial = join(RUN_FOLDER, `${process.pid}.code`);
+function save(entry: string, stamp: Buffer, script: Script): void {
+  const partial = `${entry}.${process.pid}`;
   try {
-    writeFileSync(partial, bytes, { flush: true });
-    mkdirSync(dirname(entry), { recursive: true });
+    mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
+    writeFileSync(partial, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
     renameSync(partial, entry);
   } catch {
     // The next run only starts more slowly.
   }
 }
 
-/** Keeps the bytecode of Playwright's large files, where the sandbox has a folder for it. It holds no value of any run. */
-export function cacheCompiledCode(role: 'runner' | 'worker'): void {
-  const folder = process.env.TASK_REPLAY_CODE_CACHE;
-  if (!folder) return;
+/** `entryFor` says where a file's bytecode is kept, if it is. */
+export function cacheCompiledCode(entryFor: (file: string) => string | undefined): void {
   const modules = Module.prototype as unknown as Compiling;
   const compile = modules._compile;
+  const unsaved: (() => void)[] = [];
+  process.once('exit', () => unsaved.forEach((each) => each()));
   modules._compile = function (code, file, ...rest) {
-    if (!BUNDLES.test(file)) return compile.call(this, code, file, ...rest);
-    const [entry, stamp] = [join(folder, `${process.versions.v8}-${role}-${basename(file)}.bin`), stampOf(file)];
+    const place = entryFor(file);
+    if (!place) return compile.call(this, code, file, ...rest);
+    const [entry, stamp] = [`${place}-${process.versions.v8}.bin`, stampOf(file)];
     const cachedData = read(entry, stamp);
     const importModuleDynamically = constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
     const script = new Script(Module.wrap(code), { filename: file, cachedData, importModuleDynamically });
-    if (!cachedData || script.cachedDataRejected)
-      process.once('exit', () => save(entry, Buffer.concat([stamp, script.createCachedData()])));
+    if (!cachedData || script.cachedDataRejected) unsaved.push(() => save(entry, stamp, script));
     const body = script.runInThisContext() as (...scope: unknown[]) => unknown;
     return body.call(this.exports, this.exports, createRequire(file), this, file, dirname(file));
   };
