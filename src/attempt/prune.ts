@@ -2,6 +2,8 @@ import { readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { AttemptSummary } from '../model/attempt.ts';
 import type { Checkpoint } from '../model/text.ts';
+import { plural } from '../model/wording.ts';
+import { pacer, type Work } from '../model/work.ts';
 import { References } from '../store/references.ts';
 import { bytesBelow, filesBelow, type StoredFile } from '../store/size.ts';
 import type { Store } from '../store/store.ts';
@@ -29,7 +31,8 @@ export interface PrunePlan {
   unrecorded: { attempt: string; workingCopy: string; files: string[] }[];
   /** About how much it frees. */
   bytes: number;
-  apply(): Promise<void>;
+  /** Cancelled, it leaves the store whole, with some of that removed. */
+  apply(work?: Work): Promise<void>;
 }
 
 /** Another process may have stored something newer than this, and not yet have written the step that refers to it. */
@@ -37,7 +40,11 @@ const GRACE_MS = 60 * 60_000;
 const OWN_FOLDERS = ['attempts', 'blobs', 'cache', 'checkpoints.git', 'leases', 'work'];
 
 /** Says what a prune would remove, and changes nothing. A fork has its own steps, so it loses nothing with its parent. */
-export async function planPrune(store: Store, choice: PruneChoice, graceMs = GRACE_MS): Promise<PrunePlan> {
+export async function planPrune(
+  store: Store,
+  choice: PruneChoice,
+  { graceMs = GRACE_MS, ...work }: Work & { graceMs?: number } = {},
+): Promise<PrunePlan> {
   const named = new Set(
     await Promise.all((choice.attempts ?? []).map(async (id) => (await store.attempts.open(id)).id)),
   );
@@ -45,27 +52,30 @@ export async function planPrune(store: Store, choice: PruneChoice, graceMs = GRA
   for (const summary of await store.attempts.list({ all: true })) {
     const { id } = summary.header;
     if (!named.has(id) && !isChosen(summary, choice)) continue;
-    const work = await unrecordedWork(store, summary, choice);
+    work.signal?.throwIfAborted();
+    const kept = await unrecordedWork(store, summary, choice);
     if (await store.leases.isHeld(id)) inUse.push(id);
-    else if (work.files.length > 0) unrecorded.push(work);
+    else if (kept.files.length > 0) unrecorded.push(kept);
     else chosen.push(summary);
   }
   const attempts = chosen.map(({ header }) => header.id);
-  const { paths, trees } = await garbage(store, new Set(attempts), graceMs);
+  const { paths, trees } = await garbage(store, new Set(attempts), graceMs, work);
   const cache = choice.cache ? [store.cachePath()] : [];
   let bytes = await unusedCheckpointBytes(store, trees);
   for (const path of [...attempts.map((id) => store.attempts.pathOf(id)), ...paths, ...cache])
-    bytes += await bytesBelow(path);
+    bytes += await bytesBelow(path, work.signal);
 
-  async function apply(): Promise<void> {
+  async function apply(removing: Work = {}): Promise<void> {
+    const pace = pacer(removing);
     const lease = await store.leases.take('prune', 'The store');
     try {
-      for (const summary of chosen) {
+      for (const [done, summary] of chosen.entries()) {
+        pace(() => `Removing: ${plural(chosen.length - done, 'attempt')} to go`);
         const { attempt, files } = await unrecordedWork(store, summary, choice);
         if (files.length === 0 && !(await store.leases.isHeld(attempt))) await store.attempts.remove(attempt);
       }
       // Worked out afresh: a fork may have been made since the preview.
-      const now = await garbage(store, new Set(), graceMs);
+      const now = await garbage(store, new Set(), graceMs, removing);
       for (const path of [...now.paths, ...cache, store.cachePath('snapshot-checkpoints')])
         await rm(path, { recursive: true, force: true });
       await collectCheckpoints(store, now.trees, graceMs);
@@ -96,18 +106,25 @@ async function garbage(
   store: Store,
   going: Set<string>,
   graceMs: number,
+  work: Work,
 ): Promise<{ paths: string[]; trees: Checkpoint[] }> {
   const isOld = ({ modifiedMs }: Pick<StoredFile, 'modifiedMs'>): boolean => modifiedMs <= Date.now() - graceMs;
   const references = new References(store.blobs);
-  const paths: string[] = [];
+  const [paths, pace] = [[] as string[], pacer(work)];
+  let seen = 0;
+  const howFar = (): string => `Finding what is in use: ${plural(seen, 'file')} so far`;
   const others = (await readdir(store.folder)).filter((name) => !OWN_FOLDERS.includes(name));
   for (const folder of ['attempts', ...others]) {
     for await (const file of filesBelow(join(store.folder, folder))) {
+      seen++;
+      pace(howFar);
       if (file.path.endsWith('.partial') && isOld(file)) paths.push(file.path);
       else if (!going.has(basename(file.path, '.jsonl'))) await references.addFile(file.path);
     }
   }
   for await (const file of filesBelow(store.blobs.folder)) {
+    seen++;
+    pace(howFar);
     const id = `sha256-${basename(dirname(file.path))}${basename(file.path)}`;
     if (!references.blobs.has(id) && isOld(file)) paths.push(file.path);
   }

@@ -16,6 +16,9 @@ const Options = z.object({
 });
 
 const CANCELLED_EXIT_CODE = 130;
+const [SILENCE_MS, STOP_MS] = [2000, 1000];
+
+let silence: NodeJS.Timeout | undefined;
 
 /** Shows control characters as pictures, so that a task's or a model's text cannot drive the terminal. */
 export function harmless(text: string): string {
@@ -30,6 +33,7 @@ function printable({ text, bytes }: Outcome): string | Uint8Array {
 }
 
 function progress(message: string): void {
+  clearTimeout(silence);
   process.stderr.write(`${harmless(message)}\n`);
 }
 
@@ -38,6 +42,7 @@ async function ask({ about, question }: ConsentRequest): Promise<boolean> {
     progress(`${question} Nobody can answer here, so no. To agree, pass --allow ${about}.`);
     return false;
   }
+  clearTimeout(silence);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   return /^y/i.test(await terminal.question(`${harmless(question)} [y/N] `).finally(() => terminal.close()));
 }
@@ -67,11 +72,12 @@ export async function invoke(
 
   let opened: Promise<Store> | undefined;
   const sandboxes: Sandbox[] = [];
+  let runsTasks = false;
   const answers = new Map<string, Promise<boolean>>();
   const invocation: Invocation = {
     signal: cancel.signal,
     progress,
-    store: () => (opened ??= Store.open(options.store)),
+    store: () => (opened ??= Store.open(options.store, progress)),
     consent(request) {
       if (options.allow.includes(request.about)) return Promise.resolve(true);
       const answer = answers.get(request.question) ?? ask(request);
@@ -79,6 +85,7 @@ export async function invoke(
       return answer;
     },
     async context({ mayRunNothing, sandbox: usual } = {}) {
+      runsTasks = true;
       const [store, { openSandbox }] = await Promise.all([invocation.store(), import('../sandbox/open.ts')]);
       const sandbox = await openSandbox({
         kind: options.sandbox ?? usual,
@@ -95,6 +102,23 @@ export async function invoke(
     },
   };
 
+  function fail(error: unknown): void {
+    const { exitCode, ...said } = failure(forUser(error), cancel.signal.aborted);
+    progress(process.env.TASK_REPLAY_DEBUG && error instanceof Error ? String(error.stack) : said.message);
+    if (options.json) process.stdout.write(`${JSON.stringify({ error: said })}\n`);
+    process.exitCode = exitCode;
+  }
+
+  /** Where no task runs there is nothing to tidy, since the store survives a kill at any moment. */
+  function stopUnlessRunningTasks(): void {
+    if (runsTasks) return;
+    fail(cancel.signal.reason);
+    process.exit();
+  }
+
+  let stopping: NodeJS.Timeout | undefined;
+  cancel.signal.addEventListener('abort', () => (stopping = setTimeout(stopUnlessRunningTasks, STOP_MS).unref()));
+  if (process.stderr.isTTY) silence = setTimeout(progress, SILENCE_MS, 'Still working. Ctrl+C cancels.').unref();
   try {
     const unknown = options.allow.find((topic) => !CONSENT_TOPICS.some((known) => known === topic));
     if (unknown) throw badInput('usage', `--allow does not know "${unknown}". It takes: ${CONSENT_TOPICS.join(', ')}.`);
@@ -102,11 +126,9 @@ export async function invoke(
     if (outcome) process.stdout.write(options.json ? `${JSON.stringify(outcome.json, null, 2)}\n` : printable(outcome));
     process.exitCode = outcome?.exitCode ?? 0;
   } catch (error) {
-    const { exitCode, ...said } = failure(forUser(error), cancel.signal.aborted);
-    progress(process.env.TASK_REPLAY_DEBUG && error instanceof Error ? String(error.stack) : said.message);
-    if (options.json) process.stdout.write(`${JSON.stringify({ error: said })}\n`);
-    process.exitCode = exitCode;
+    fail(error);
   } finally {
+    for (const timer of [silence, stopping]) clearTimeout(timer);
     await Promise.allSettled(sandboxes.map((sandbox) => sandbox.dispose()));
   }
 }

@@ -6,7 +6,8 @@ import { isBlind, isGraderHidden, pointsToAnswer, withoutGrader } from '../model
 import { patchedFiles } from '../model/patch-changes.ts';
 import { excerptOf, patternOf, searchSlice, type SearchReader } from '../model/step-search.ts';
 import { headOf } from '../model/text.ts';
-import type { Work } from '../model/work.ts';
+import { plural } from '../model/wording.ts';
+import { pacer, type Work } from '../model/work.ts';
 import { holdsAnswer, rememberLook } from '../replay/looks.ts';
 import { notesOf } from '../replay/notes.ts';
 import { piecesOf } from '../replay/text-pages.ts';
@@ -29,6 +30,8 @@ export type AttemptHit = Omit<Match, 'isLook'> & { summary: AttemptSummary };
 type Sight = 'all' | 'no-grader' | 'names';
 
 const isText = ({ field }: Term): boolean => field === undefined || field === 'text';
+
+const toGo = (attempts: number): string => `Searching: ${plural(attempts, 'attempt')} to go`;
 
 function labelIn(journal: Journal, label: string): Match {
   const isWanted = (one: string): boolean => one.toLowerCase() === label.toLowerCase();
@@ -100,9 +103,10 @@ function isRuledOut(store: Store, id: string, words: string[]): Promise<boolean>
   return setImmediate(!store.searchIndex.mayHold(id, words));
 }
 
-async function anyHolds(store: Store, ids: Set<string>, words: string[], { signal }: Work): Promise<boolean> {
-  for (const id of ids) {
-    signal?.throwIfAborted();
+async function anyHolds(store: Store, ids: Set<string>, words: string[], work: Work): Promise<boolean> {
+  const pace = pacer(work);
+  for (const [done, id] of [...ids].entries()) {
+    pace(() => toGo(ids.size - done));
     if (await isRuledOut(store, id, words)) continue;
     const journal = await store.attempts.open(id).catch(() => undefined);
     if (journal && (await wordsIn(store, journal, words, 'all'))) return true;
@@ -117,7 +121,10 @@ export async function* searchAttempts(
   options: Work & { diagnoser?: Diagnoser } = {},
 ): AsyncGenerator<AttemptHit> {
   const words = terms.filter((term) => isText(term) && !term.negated).map(({ value }) => value);
-  const candidates = words.length > 0 ? await store.searchIndex.candidates(words, options) : undefined;
+  // A journal may spell a path with either slash.
+  const paths = terms.filter(({ field, negated }) => field === 'file' && !negated);
+  const phrases = [...words, ...paths.flatMap(({ value }) => value.split(/[\\/]/))];
+  const candidates = phrases.length > 0 ? await store.searchIndex.candidates(phrases, options) : undefined;
   // Listing every attempt costs more than ruling out the few that the index lets through.
   if (candidates && words.length === terms.length && !(await anyHolds(store, candidates, words, options))) return;
   const listed = await store.attempts.list();
@@ -155,10 +162,11 @@ export async function* searchAttempts(
     return match;
   }
 
-  for (const summary of listed) {
-    if (!fitting.has(summary.header.id) || candidates?.has(summary.header.id) === false) continue;
-    options.signal?.throwIfAborted();
-    if (candidates && (await isRuledOut(store, summary.header.id, words))) continue;
+  const due = listed.filter(({ header: { id } }) => fitting.has(id) && candidates?.has(id) !== false);
+  const pace = pacer(options);
+  for (const [done, summary] of due.entries()) {
+    pace(() => toGo(due.length - done));
+    if (candidates && (await isRuledOut(store, summary.header.id, phrases))) continue;
     const match = await matchOf(summary);
     if (match) yield { step: match.step, excerpt: match.excerpt, summary };
   }

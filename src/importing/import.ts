@@ -13,7 +13,7 @@ import { UNKNOWN_ENDING } from '../model/replay-wording.ts';
 import type { Step } from '../model/step.ts';
 import type { TaskInfo } from '../model/task.ts';
 import type { Text } from '../model/text.ts';
-import type { Work } from '../model/work.ts';
+import { pacer, type Work } from '../model/work.ts';
 import { newId } from '../store/attempts.ts';
 import type { Store } from '../store/store.ts';
 import { ImportBlobs } from './blobs.ts';
@@ -35,7 +35,6 @@ export interface ImportOptions extends Work {
 type Imported = ImportResult['attempts'][number];
 
 const OPENING_STEPS = 20;
-const PROGRESS_MS = 1000;
 const WRITES_AT_ONCE = 8;
 
 /** Imports every trajectory at or below these paths. What cannot be read is a problem, and stops nothing else. */
@@ -64,7 +63,7 @@ class Import implements ReadContext {
   private readonly writes: { path: string; written: Promise<Imported> }[] = [];
   private readonly writesById = new Map<string, Promise<unknown>>();
   private found = 0;
-  private toldAt = Date.now();
+  private readonly pace = pacer({ progress: (message) => this.options.progress?.(message) });
   /** Where each trajectory was found this time, which a moved file's attempt does not say. */
   private readonly paths = new Map<string, string>();
   /** Predictions and results, which wait until every trajectory has been read. */
@@ -108,9 +107,7 @@ class Import implements ReadContext {
   }
 
   private tell(path: string): void {
-    if (Date.now() - this.toldAt < PROGRESS_MS) return;
-    this.toldAt = Date.now();
-    this.options.progress?.(`Importing ${path} (${this.attempts.size} so far)`);
+    this.pace(() => `Importing ${path} (${this.attempts.size} so far)`);
   }
 
   /** A fault of the store would hit every file, so it ends the import. */

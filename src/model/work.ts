@@ -4,6 +4,19 @@ export interface Work {
   progress?: (message: string) => void;
 }
 
+const PROGRESS_MS = 1500;
+
+/** For each turn of a loop that may be long. It throws once the work is cancelled, and now and then says how far it is. */
+export function pacer({ signal, progress }: Work): (howFar: () => string) => void {
+  let saidAt = Date.now();
+  return (howFar) => {
+    signal?.throwIfAborted();
+    if (Date.now() - saidAt < PROGRESS_MS) return;
+    saidAt = Date.now();
+    progress?.(howFar());
+  };
+}
+
 export const CONSENT_TOPICS = [
   'network',
   'capabilities',

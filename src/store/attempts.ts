@@ -9,6 +9,7 @@ import { badInput, type Problem } from '../model/errors.ts';
 import { isOpen } from '../model/hidden.ts';
 import { Summariser } from '../model/outline.ts';
 import { Step } from '../model/step.ts';
+import type { Work } from '../model/work.ts';
 import { LineBatch } from './journal-lines.ts';
 import { Journal } from './journal.ts';
 import { listedAttempt } from './listed-attempt.ts';
@@ -47,9 +48,10 @@ export class Attempts {
     readonly folder: string,
     cacheFolder: string,
     private readonly onEnded: (summary: AttemptSummary) => Promise<void>,
+    onListing?: Work['progress'],
   ) {
-    this.listed = new SummaryCache(join(cacheFolder, 'list.json'), listedAttempt);
-    this.summaries = new SummaryCache(join(cacheFolder, 'summaries.json'), (journal) => journal.summary);
+    this.listed = new SummaryCache(join(cacheFolder, 'list.json'), listedAttempt, onListing);
+    this.summaries = new SummaryCache(join(cacheFolder, 'summaries.json'), (journal) => journal.summary, onListing);
   }
 
   pathOf(id: string): string {

@@ -7,7 +7,7 @@ import { BrowserRun } from '../model/browser.ts';
 import { requestLine } from '../model/step-search.ts';
 import { BlobId } from '../model/text.ts';
 import { plural } from '../model/wording.ts';
-import type { Work } from '../model/work.ts';
+import { pacer, type Work } from '../model/work.ts';
 import type { Attempts } from './attempts.ts';
 import type { Blobs } from './blobs.ts';
 import type { Checkpoints } from './checkpoints.ts';
@@ -23,7 +23,7 @@ const SMALL_BYTES = 2 ** 22;
 const LONGEST_JOURNAL_BYTES = 2 ** 27;
 const HAS_FILES = '"snapshot":';
 const BLOB_START = Buffer.from('"sha256-');
-const [SAVE_MS, PROGRESS_MS] = [50, 2000];
+const SAVE_MS = 50;
 
 const idIn = (record: Buffer): string => record.toString('latin1', ID_AT, ID_AT + record[ID_LENGTH_AT]!);
 const filterIn = (record: Buffer): Buffer => record.subarray(ID_AT + record[ID_LENGTH_AT]!, -TAIL_BYTES);
@@ -78,7 +78,7 @@ export class SearchIndex {
   }
 
   /** The ids of the attempts that may hold all these phrases. */
-  async candidates(phrases: string[], { signal, progress }: Work = {}): Promise<Set<string>> {
+  async candidates(phrases: string[], work: Work = {}): Promise<Set<string>> {
     const { attempts } = this.store;
     const mayHold = probeFor(phrases);
     const known = new Map<string, { size: number; time: number; mayHold: boolean; place: number }>();
@@ -95,14 +95,10 @@ export class SearchIndex {
       else if (current.add(entry.place) && entry.mayHold) found.add(id);
     }
     if (this.isDamaged || count > 2 * current.size + 100) await this.keepOnly(current);
-    let [saidAt, savedAt] = [Date.now(), Date.now()];
-    const unsaved: Buffer[] = [];
+    let savedAt = Date.now();
+    const [unsaved, pace] = [[] as Buffer[], pacer(work)];
     for (const [done, id] of stale.entries()) {
-      signal?.throwIfAborted();
-      if (Date.now() - saidAt > PROGRESS_MS) {
-        progress?.(`Indexing: ${plural(stale.length - done, 'attempt')} to go`);
-        saidAt = Date.now();
-      }
+      pace(() => `Indexing: ${plural(stale.length - done, 'attempt')} to go`);
       const record = await this.index(id).catch(() => undefined);
       if (record) unsaved.push(record);
       if (!record || mayHold(filterIn(record))) found.add(id);

@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import type { Work } from '../model/work.ts';
 import type { Store } from './store.ts';
 
 export interface StoredFile {
@@ -22,9 +23,12 @@ export async function* filesBelow(path: string): AsyncGenerator<StoredFile> {
   }
 }
 
-export async function bytesBelow(path: string): Promise<number> {
+export async function bytesBelow(path: string, signal?: AbortSignal): Promise<number> {
   let total = 0;
-  for await (const { bytes } of filesBelow(path)) total += bytes;
+  for await (const { bytes } of filesBelow(path)) {
+    signal?.throwIfAborted();
+    total += bytes;
+  }
   return total;
 }
 
@@ -36,10 +40,16 @@ const PART_NAMES: Record<string, string> = {
 };
 
 /** The store's size, by part, largest first. */
-export async function sizeOf({ folder }: Store): Promise<{ bytes: number; parts: { name: string; bytes: number }[] }> {
+export async function sizeOf(
+  { folder }: Store,
+  { signal }: Work = {},
+): Promise<{ bytes: number; parts: { name: string; bytes: number }[] }> {
   const names = (await readdir(folder)).filter((name) => !['leases', 'store.json'].includes(name));
   const parts = await Promise.all(
-    names.map(async (name) => ({ name: PART_NAMES[name] ?? name, bytes: await bytesBelow(join(folder, name)) })),
+    names.map(async (name) => ({
+      name: PART_NAMES[name] ?? name,
+      bytes: await bytesBelow(join(folder, name), signal),
+    })),
   );
   return { bytes: parts.reduce((sum, { bytes }) => sum + bytes, 0), parts: parts.sort((a, b) => b.bytes - a.bytes) };
 }

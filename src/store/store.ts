@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { sha256, hashOf } from '../host/hash.ts';
 import { badInput, codeOf, messageOf } from '../model/errors.ts';
+import type { Work } from '../model/work.ts';
 import { Attempts } from './attempts.ts';
 import { Blobs } from './blobs.ts';
 import { Checkpoints } from './checkpoints.ts';
@@ -29,10 +30,16 @@ export class Store {
   readonly leases: Leases;
   readonly searchIndex: SearchIndex;
 
-  private constructor(readonly folder: string) {
+  private constructor(
+    readonly folder: string,
+    onListing?: Work['progress'],
+  ) {
     this.id = sha256(folder).slice(0, 16);
-    this.attempts = new Attempts(join(folder, 'attempts'), this.cachePath(), (summary) =>
-      this.searchIndex.add(summary),
+    this.attempts = new Attempts(
+      join(folder, 'attempts'),
+      this.cachePath(),
+      (summary) => this.searchIndex.add(summary),
+      onListing,
     );
     this.blobs = new Blobs(join(folder, 'blobs'));
     this.checkpoints = new Checkpoints(join(folder, 'checkpoints.git'));
@@ -40,7 +47,8 @@ export class Store {
     this.searchIndex = new SearchIndex(this.cachePath('search-index'), this);
   }
 
-  static async open(folder = defaultStoreFolder()): Promise<Store> {
+  /** `onListing` hears how far a slow listing of the attempts is, whoever asked for it. */
+  static async open(folder = defaultStoreFolder(), onListing?: Work['progress']): Promise<Store> {
     const marker = join(folder, 'store.json');
     const version = await versionIn(marker);
     if (version !== undefined && version > STORE_VERSION) {
@@ -56,7 +64,7 @@ export class Store {
     }
     // Nothing waits for this: it touches only what no living process owns.
     void clearLeftovers(folder);
-    return new Store(await realpath(folder));
+    return new Store(await realpath(folder), onListing);
   }
 
   /** A place for what can be made again. */

@@ -4,6 +4,8 @@ import pLimit from 'p-limit';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { VERSION } from '../host/package-files.ts';
 import { messageOf, type Problem } from '../model/errors.ts';
+import { plural } from '../model/wording.ts';
+import { pacer, type Work } from '../model/work.ts';
 import { Journal } from './journal.ts';
 
 type Entries<Summary> = Map<string, { size: number; time: number; summary: Summary }>;
@@ -26,13 +28,17 @@ export class SummaryCache<Summary> {
   constructor(
     private readonly path: string,
     private readonly summaryOf: (journal: Journal) => Summary | Promise<Summary>,
+    private readonly progress: Work['progress'],
   ) {}
 
   read(journals: string[], onProblem?: (problem: Problem) => void): Promise<Summary[]> {
     return this.serial(async () => {
       const known = this.entries ?? (await this.load());
       const entries: Entries<Summary> = new Map();
+      const pace = pacer({ progress: this.progress });
+      const howFar = (): string => `Listing: ${plural(journals.length - entries.size, 'attempt')} to go`;
       for (const path of journals) {
+        pace(howFar);
         const stats = statSync(path, { throwIfNoEntry: false });
         if (!stats) continue;
         const [{ size, mtimeMs: time }, entry] = [stats, known.get(path)];

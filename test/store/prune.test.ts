@@ -40,7 +40,7 @@ async function parentAndFork() {
 test("pruning a parent frees what was its own, and none of its fork's", async () => {
   const { store, shared, own, parent, fork } = await parentAndFork();
   const before = await sizeOf(store);
-  const plan = await planPrune(store, { olderThanDays: 30 }, 0);
+  const plan = await planPrune(store, { olderThanDays: 30 }, { graceMs: 0 });
   expect(plan.attempts).toEqual([parent]);
   expect(plan.bytes).toBeGreaterThan(27_000);
   expect(await sizeOf(store)).toEqual(before);

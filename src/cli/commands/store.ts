@@ -40,15 +40,19 @@ async function prune(
   }: { olderThan?: number; gradings?: boolean; cache?: boolean; discardUnrecorded?: boolean; yes?: boolean },
 ): Promise<Outcome> {
   const [store, { planPrune }] = await Promise.all([invocation.store(), import('../../attempt/prune.ts')]);
-  const plan = await planPrune(store, {
-    attempts: named,
-    olderThanDays: olderThan,
-    gradings,
-    cache,
-    discardUnrecorded,
-  });
+  const plan = await planPrune(
+    store,
+    {
+      attempts: named,
+      olderThanDays: olderThan,
+      gradings,
+      cache,
+      discardUnrecorded,
+    },
+    invocation,
+  );
   const { attempts, inUse, unrecorded, bytes } = plan;
-  if (yes) await plan.apply();
+  if (yes) await plan.apply(invocation);
   const what = `${plural(attempts.length, 'attempt')}, and about ${byteSize(bytes)} in all`;
   const lines = [
     ...attempts,

@@ -83,7 +83,10 @@ async function exportAttempt(
   attempt: string,
   { format, out, withGrader }: { format: (typeof EXPORT_FORMATS)[number]; out?: string; withGrader?: boolean },
 ): Promise<Outcome> {
-  const [store, options] = [await invocation.store(), { includeGrader: withGrader }];
+  const [store, options] = [
+    await invocation.store(),
+    { includeGrader: withGrader, signal: invocation.signal, progress: invocation.progress },
+  ];
   if (out === undefined) {
     if (format !== 'atif') throw badInput('usage', `--format ${format} writes a file. Name it with --out.`);
     const { document, masked } = await (await import('../../replay/export/atif.ts')).atifOf(store, attempt, options);

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { examine, isHealthy } from '../../attempt/doctor.ts';
+import { firstOf } from '../../grading/deadline.ts';
 import { describeChecks } from '../../model/check.ts';
 import { plural } from '../../model/wording.ts';
 import { pickTask, type TaskArgument } from '../services/pick.ts';
@@ -14,12 +15,14 @@ let report: string | undefined;
 export async function showChecks(services: Services, argument: TaskArgument): Promise<void> {
   services.requireTrust();
   const namesTask = typeof argument === 'string' || (argument !== undefined && 'task' in argument);
-  const checks = await services.withProgress('Checking this machine', () =>
-    examine({
-      openStore: () => services.store(),
-      sandbox: sandboxSettings(),
-      ...(namesTask && { loadTask: async () => services.tasks.load(await pickTask(services, argument)) }),
-    }),
+  const checks = await services.withProgress('Checking this machine', ({ signal }) =>
+    firstOf(signal, [
+      examine({
+        openStore: () => services.store(),
+        sandbox: sandboxSettings(),
+        ...(namesTask && { loadTask: async () => services.tasks.load(await pickTask(services, argument)) }),
+      }),
+    ]),
   );
   if (report === undefined) {
     const provider = { onDidChange: changed.event, provideTextDocumentContent: () => report };

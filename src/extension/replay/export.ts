@@ -50,9 +50,8 @@ async function exportAs(services: Services, id: string, kind: Kind, includeGrade
   const defaultUri = vscode.Uri.file(join(isInside(store.folder, folder) ? homedir() : folder, `${id}.${extension}`));
   const filters = { [label]: extension.split('.').slice(-1) };
   const { fsPath } = picked(await vscode.window.showSaveDialog({ title: `Export as ${label}`, defaultUri, filters }));
-  const progress = { location: vscode.ProgressLocation.Notification, title: 'Exporting' };
-  const { masked } = await vscode.window.withProgress(progress, async () =>
-    (await writer())(store, id, fsPath, { includeGrader }),
+  const { masked } = await services.withProgress('Exporting', async (work) =>
+    (await writer())(store, id, fsPath, { includeGrader, ...work }),
   );
   const holds = `${includeGrader ? 'with' : 'without'} the grader and with ${plural(masked, 'secret')} masked`;
   void vscode.window.showInformationMessage(plainText(`Exported to ${fsPath}, ${holds}. Pictures are not masked.`));

@@ -13,6 +13,9 @@ import { pathSetting } from './settings.ts';
 import { TaskCatalogue } from './task-catalogue.ts';
 import { Trust } from './trust.ts';
 
+const showInStatusBar = (message: string): unknown =>
+  vscode.window.setStatusBarMessage(`Task Replay: ${message}`, 2000);
+
 /** What every feature shares. Making it reads no file and loads no library. */
 export class Services implements Basics {
   readonly log = vscode.window.createOutputChannel('Task Replay', { log: true });
@@ -75,7 +78,7 @@ export class Services implements Basics {
 
   store(): Promise<Store> {
     this.opened ??= import('../../store/store.ts')
-      .then(({ Store }) => Store.open(pathSetting('store')))
+      .then(({ Store }) => Store.open(pathSetting('store'), showInStatusBar))
       .catch((error: unknown) => {
         this.opened = undefined;
         throw error;

@@ -24,7 +24,7 @@ const CHOICES: (vscode.QuickPickItem & { choice: PruneChoice })[] = [
 
 export async function pruneStore(services: Services): Promise<void> {
   const store = await services.store();
-  const { bytes, parts } = await services.withProgress('Measuring the store', () => sizeOf(store));
+  const { bytes, parts } = await services.withProgress('Measuring the store', (work) => sizeOf(store, work));
   const largest = parts.slice(0, 3).map(({ name, bytes: size }) => `${name} ${byteSize(size)}`);
   const title = `The store holds ${byteSize(bytes)}: ${largest.join('; ')}`;
   const chosen = picked(
@@ -36,7 +36,7 @@ export async function pruneStore(services: Services): Promise<void> {
     }),
   );
   const choice = chosen.reduce<PruneChoice>((all, item) => ({ ...all, ...item.choice }), {});
-  const plan = await services.withProgress('Working out what can go', () => planPrune(store, choice));
+  const plan = await services.withProgress('Working out what can go', (work) => planPrune(store, choice, work));
   const more = plan.attempts.length > LISTED ? [`and ${plan.attempts.length - LISTED} more`] : [];
   const detail = [
     plan.attempts.length > 0
@@ -49,7 +49,7 @@ export async function pruneStore(services: Services): Promise<void> {
       .map(({ attempt, files }) => `${attempt} stays: no step holds its ${someIds(files)}.`),
   ];
   if (!(await confirm(`Free about ${byteSize(plan.bytes)}?`, detail.join('\n'), 'Prune'))) return;
-  await services.withProgress('Pruning the store', () => plan.apply());
+  await services.withProgress('Pruning the store', (work) => plan.apply(work));
   const { bytes: left } = await sizeOf(store);
   void vscode.window.showInformationMessage(`Pruned the store from ${byteSize(bytes)} to ${byteSize(left)}.`);
 }

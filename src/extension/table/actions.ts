@@ -72,9 +72,11 @@ export async function exportRows(services: Services, rows: AttemptRow[]): Promis
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const defaultUri = vscode.Uri.joinPath(folder, `attempts.${format}`);
   const { fsPath } = picked(await vscode.window.showSaveDialog({ defaultUri }));
-  await services.withProgress('Exporting', async () => {
+  await services.withProgress('Exporting', async ({ signal }) => {
     if (withGrader) await rememberFailures(services, rows);
-    await writeFileAtomically(fsPath, await tableFile(rows, format, withGrader));
+    const text = await tableFile(rows, format, withGrader);
+    signal.throwIfAborted();
+    await writeFileAtomically(fsPath, text);
   });
   void vscode.window.showInformationMessage(plainText(`Wrote ${plural(rows.length, 'attempt')} to ${fsPath}.`));
 }

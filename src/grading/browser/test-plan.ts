@@ -77,6 +77,7 @@ export async function testPlan<Outcome>(
       report.add(event);
       evidence.add(event);
       if (event.type === 'app-ready') ready.raise();
+      if (event.type === 'app-ready' && purpose === 'user-tool') progress?.('The user is trying the app');
       // The user tool gives no verdict, so it need not wait to see the runner end well.
       const allTold = purpose === 'user-tool' && event.type === 'browsers-closed';
       if (allTold || event.type === 'finished') execution.endedWell = report.allPassed;

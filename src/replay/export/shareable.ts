@@ -8,13 +8,15 @@ import { verdictOnly, withoutGrader } from '../../model/hidden.ts';
 import { LABEL_TOPIC, NOTE_TOPIC } from '../../model/notes.ts';
 import { textKindOf } from '../../model/secret-rules.ts';
 import { SecretMasker } from '../../model/secrets.ts';
-import type { Step } from '../../model/step.ts';
+import type { IndexedStep, Step } from '../../model/step.ts';
+import { plural } from '../../model/wording.ts';
+import { pacer, type Work } from '../../model/work.ts';
 import type { Journal } from '../../store/journal.ts';
 import type { Store } from '../../store/store.ts';
 import { CHECKPOINT_GRADING } from '../checkpoint-gradings.ts';
 import { beforeShowingWork, lookFrom } from '../looks.ts';
 
-export interface ExportOptions {
+export interface ExportOptions extends Work {
   /** Keeps the tests, their failures, the log and the raw traces. */
   includeGrader?: boolean;
 }
@@ -34,13 +36,18 @@ export class Shareable {
   private constructor(
     readonly journal: Journal,
     readonly withGrader: boolean,
+    private readonly work: Work,
   ) {}
 
-  static async of(store: Store, attempt: string, { includeGrader = false }: ExportOptions): Promise<Shareable> {
+  static async of(
+    store: Store,
+    attempt: string,
+    { includeGrader = false, ...work }: ExportOptions,
+  ): Promise<Shareable> {
     const journal = await store.attempts.open(attempt);
     if (includeGrader) await lookFrom(store, journal, 'the grader, by exporting it');
     else await beforeShowingWork(store, journal);
-    const share = new Shareable(journal, includeGrader);
+    const share = new Shareable(journal, includeGrader, work);
     await share.learnSecrets(store);
     return share;
   }
@@ -52,8 +59,16 @@ export class Shareable {
       const settings = (tree ? await objects.entries(tree) : []).filter(({ path }) => textKindOf(path) === 'settings');
       for (const { path, content } of await objects.getFiles(settings)) masker.learnFrom(decodeText(content), path);
     }
-    for await (const { text, call, output } of journal.steps())
+    for await (const { text, call, output } of this.paced('Looking for secrets'))
       for (const each of [text, call?.arguments, output]) masker.learnFrom(await blobs.getText(each));
+  }
+
+  private async *paced(doing: string): AsyncGenerator<IndexedStep> {
+    const pace = pacer(this.work);
+    for await (const step of this.journal.steps()) {
+      pace(() => `${doing}: ${plural(this.journal.outlines.length - step.index, 'step')} to go`);
+      yield step;
+    }
   }
 
   /** A path on this machine is of no use on another, and names its user. */
@@ -78,7 +93,7 @@ export class Shareable {
 
   async *steps(): AsyncGenerator<Step> {
     // A saved container may hold any file of it, and none can be masked.
-    for await (const { index: _index, container: _container, ...step } of this.journal.steps())
+    for await (const { index: _index, container: _container, ...step } of this.paced('Writing'))
       yield this.withGrader ? step : withoutGrader(step);
   }
 
