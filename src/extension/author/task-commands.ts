@@ -48,10 +48,15 @@ export async function preview(services: Services, argument: TaskArgument): Promi
     onMessage: () => downloadMedia(services, task).finally(draw),
   });
   if (!userTool) return;
+  const progress = (text: string): void => {
+    if (userTool?.state !== 'running' || closed.signal.aborted) return;
+    userTool = { state: 'running', text };
+    void draw();
+  };
   try {
     userTool = {
       state: 'done',
-      text: (await firstReport(await services.context({ signal: closed.signal }), task)) ?? '',
+      text: (await firstReport(await services.context({ signal: closed.signal, progress }), task)) ?? '',
     };
   } catch (error) {
     userTool = { state: 'failed', text: messageOf(error) };
