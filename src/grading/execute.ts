@@ -37,12 +37,7 @@ export class Execution {
     const live = target in plan.containers ? submission.live?.container : undefined;
     const fresh = Object.entries(plan.containers).filter(([name]) => !live || name !== target);
     if (live) execution.containers[target] = live;
-    const onRunning = (containers: Record<string, Container>): void => {
-      Object.assign(execution.containers, containers);
-      plan.ahead?.first?.(execution);
-    };
-    if (fresh.length > 0)
-      execution.add(await context.sandbox.startGroup(Object.fromEntries(fresh), { ...context, onRunning }));
+    if (fresh.length > 0) execution.add(await context.sandbox.startGroup(Object.fromEntries(fresh), context));
     await execution.run(context, plan.ahead?.phases ?? [], submission).catch(async (error: unknown) => {
       await execution.remove();
       throw error;

@@ -19,12 +19,7 @@ export interface Plan<Outcome> {
   /** Its tests wait on a browser for a few seconds at most, so a crowded machine may fail them. */
   hasBrowser?: boolean;
   /** Phases that may run before the plan is needed. Plans with the same key can use each other's. */
-  ahead?: {
-    key: string;
-    /** Comes before the phases, while the services are still starting. */
-    first?: (execution: Execution) => void;
-    phases: Phase[];
-  };
+  ahead?: { key: string; phases: Phase[] };
   phases: Phase[];
   /** Reads what the phases left. It starts nothing. */
   judge(results: Results): Outcome | Promise<Outcome>;

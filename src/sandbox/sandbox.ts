@@ -19,7 +19,7 @@ export interface Sandbox {
   extend(base: Image, layer: Layer, work: Work): Promise<Image>;
   start(spec: ContainerSpec, work: Work): Promise<Container>;
   /** Named containers that share a network namespace and nothing else. It resolves when all of them are healthy. */
-  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: GroupWork): Promise<ContainerGroup<Name>>;
+  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>>;
   /** Takes over the `lasting` container that an earlier process left, if it still runs. */
   adopt?(id: string): Promise<Container | undefined>;
   /** Removes this store's containers whose owning process is gone, and says how many. */
@@ -119,11 +119,6 @@ export interface HealthCheck {
   timeoutSeconds: number;
   startPeriodSeconds: number;
   retries: number;
-}
-
-export interface GroupWork extends Work {
-  /** Gets the containers once they run, before any has booted or is healthy. */
-  onRunning?: (containers: Record<string, Container>) => void;
 }
 
 export interface ContainerGroup<Name extends string = string> {

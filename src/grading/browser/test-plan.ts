@@ -5,7 +5,7 @@ import { hashOf } from '../../host/hash.ts';
 import type { BrowserRun } from '../../model/browser.ts';
 import { firstOf, within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
-import type { ActionListener, Plan, Results, Stop } from '../plan.ts';
+import type { ActionListener, Phase, Plan, Results, Stop } from '../plan.ts';
 import { Pool } from '../pool.ts';
 import { hashOfChanges, UNTOUCHED, type Submission } from '../submission.ts';
 import { launchApp, noAnswer, type LaunchedApp } from './app.ts';
@@ -119,8 +119,10 @@ export async function testPlan<Outcome>(
     // Equipment belongs to one run, so no other may take its containers.
     ahead: {
       key: keyOf(pair, served, equip && Math.random()),
-      first: runnerStart({ ...pair.options, practise, equip }),
-      phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
+      phases: [
+        runnerStart({ ...pair.options, practise, equip }),
+        ...(appAhead ? [{ do: 'call', call: launchAhead } as const] : []),
+      ],
     },
     phases: [
       {
@@ -132,8 +134,11 @@ export async function testPlan<Outcome>(
   };
 }
 
-function runnerStart(options: RunnerOptions): (execution: Execution) => void {
-  return (execution) => void started.set(execution, { runner: new TestRunner(execution, options) });
+function runnerStart(options: RunnerOptions): Phase {
+  return {
+    do: 'call',
+    call: async (execution) => void started.set(execution, { runner: new TestRunner(execution, options) }),
+  };
 }
 
 function keyOf(pair: Pair, ...particulars: unknown[]): string {
@@ -144,7 +149,7 @@ function keyOf(pair: Pair, ...particulars: unknown[]): string {
 export async function startLastPair(context: TaskContext, graderFolder: string): Promise<void> {
   const pair = await lastPair(context, graderFolder);
   if (!pair) return;
-  const ahead = { key: keyOf(pair), first: runnerStart(pair.options), phases: [] };
+  const ahead = { key: keyOf(pair), phases: [runnerStart(pair.options)] };
   const plan = { submission: UNTOUCHED, containers: pair.containers, ahead, phases: [], judge: (): void => {} };
   void Pool.of(context.sandbox).prepare(context, plan);
 }
