@@ -11,7 +11,6 @@ import { graded } from '../../grading/verdict.ts';
 import { diskOf } from '../../host/disk.ts';
 import type { Grading } from '../../model/grading.ts';
 import { LocalContainer } from '../../sandbox/local/container.ts';
-import type { GroupWork } from '../../sandbox/sandbox.ts';
 import { Blobs } from '../../store/blobs.ts';
 import { TRUSTED_ROOT, type VerifierPlan } from './verifier-plan.ts';
 
@@ -36,10 +35,7 @@ async function grade({ spec, workdir }: VerifierPlan): Promise<Grading> {
   const sandbox = {
     image: async () => image,
     extend: async () => image,
-    async startGroup(_specs: unknown, work: GroupWork) {
-      work.onRunning?.(containers);
-      return { containers, remove };
-    },
+    startGroup: async () => ({ containers, remove }),
   };
   const context = { sandbox, store: { blobs } } as unknown as TaskContext;
   const environment = { container: { image }, workdir, warnings: [] };
