@@ -5,10 +5,11 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cacheCompiledCode } from '../host/code-cache.ts';
+import { sha256 } from '../host/hash.ts';
 
 const built = dirname(fileURLToPath(import.meta.url)) + sep;
 // Not in TASK_REPLAY_CACHE, which other people may share.
-const folder = join(envPaths('task-replay', { suffix: '' }).cache, 'command-line');
+const folder = join(envPaths('task-replay', { suffix: '' }).cache, 'command-line', sha256(built).slice(0, 12));
 cacheCompiledCode((file) => (file.startsWith(built) ? join(folder, basename(file)) : undefined));
 
 // Awaited here, so that a command that stalls cannot exit with 0.

@@ -9,23 +9,35 @@ import { shellWords } from '../sandbox/shell.ts';
 import type { TaskContext } from './environment.ts';
 import { inContainer } from './image-commands.ts';
 
-/** Docker's own images of Postgres, MySQL, MariaDB and MongoDB start so, and run their first scripts only where they have no data. */
-const ENTRYPOINT = 'docker-entrypoint.sh';
+/** Docker's own images of these start so, and run their first scripts only where they have no data. */
+const [ENTRYPOINT, SERVERS] = ['docker-entrypoint.sh', ['postgres', 'mysqld', 'mariadbd']];
 const SCRIPTS = '/docker-entrypoint-initdb.d';
-/** A row that holds the time at which it was made would be old in later starts. */
+/** A row that holds the time at which it was made would be old in later starts. A script that reads another may do so there. */
 const CLOCK =
-  'now|current_(date|time)|localtime|sysdate|cur(date|time)|_timestamp|utc_|today|tomorrow|yesterday|timeofday';
+  'now|current_(date|time)|localtime|sysdate|cur(date|time)|_timestamp|utc_|today|tomorrow|yesterday|timeofday|^ *(\\\\i|source )';
 const IS_TIMELESS = `[ -d ${SCRIPTS} ] && command -v tar && [ -z "$(find ${SCRIPTS} ! -type d ! -name '*.sql')" ] &&
 { grep -rqiE '(${CLOCK})' ${SCRIPTS}; [ $? = 1 ]; }`;
 /** An image holds nothing of a container's volumes. */
 const VOLUMES = '/tmp/.task-replay-volumes.tar';
 const STOP_MS = 60_000;
 
-/** The same service, which starts from the files that its first start made. Any other kind of service stays as it is. */
+/** Flags with no program are for the image's own. MySQL runs an `--init-file` at each start, so it would run twice. */
+export function isStockDatabase(
+  [entrypoint = '', ...words]: string[],
+  { command = [] }: Pick<Image, 'command'>,
+): boolean {
+  const program = (words[0]?.startsWith('-') ? command[0] : words[0]) ?? '';
+  return (
+    posix.basename(entrypoint) === ENTRYPOINT &&
+    SERVERS.includes(program) &&
+    !words.some((word) => /^--init/.test(word))
+  );
+}
+
+/** The same stock database, which starts from the files that its first start made, where that makes no difference. */
 export async function afterFirstBoot(context: TaskContext, name: string, spec: ContainerSpec): Promise<ContainerSpec> {
   const [{ kept }, { boot }] = [context.sandbox, spec];
-  const isStock = posix.basename(boot?.command[0] ?? '') === ENTRYPOINT && spec.user === 'root';
-  if (!kept || !boot || !isStock || boot.after?.length) return spec;
+  if (!kept || !boot || spec.user !== 'root' || boot.after?.length) return spec;
   const key = hashOf(['first boot', spec]);
   const unsuited = context.store.memo('first-boots', [key], z.literal(true));
   if (await unsuited.read()) return spec;

@@ -10,7 +10,7 @@ import type { Container, ContainerSpec, HealthCheck, Image } from '../sandbox/sa
 import { shellWords } from '../sandbox/shell.ts';
 import { conditionsOf, readEnvFile, variablesOf } from './compose.ts';
 import type { TaskContext } from './environment.ts';
-import { afterFirstBoot } from './first-boot.ts';
+import { afterFirstBoot, isStockDatabase } from './first-boot.ts';
 import { readFolder } from './folder.ts';
 import { namedImage } from './image-snapshot.ts';
 
@@ -116,7 +116,7 @@ async function build(
     boot: { command, cwd: service.working_dir ?? base.workdir, after: dependenciesOf(service) },
     health: healthOf(service, [...listed.map(({ target }) => target), ...(base.ports ?? [])]),
   };
-  return { spec: await afterFirstBoot(context, name, spec), ports };
+  return { spec: isStockDatabase(command, base) ? await afterFirstBoot(context, name, spec) : spec, ports };
 }
 
 export async function serviceVariables(service: Service, source: ServiceSource): Promise<Record<string, string>> {

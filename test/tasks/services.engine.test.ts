@@ -35,13 +35,14 @@ test('the example with a dev container and Postgres goes through an attempt, wit
 });
 
 test.each([
-  ['is made once', "SELECT 'a fixed text'", true],
-  ['is made anew where a first script reads the clock', 'SELECT now()', false],
+  ['is made once', "SELECT 'a fixed text';", true],
+  ['is made anew where a first script reads the clock', 'SELECT now();', false],
+  ['is made anew where a first script reads another', '\\i /dev/null', false],
 ])("a stock database's first data %s, and no start meets what another wrote", async (_, query, isKept) => {
   const context = await newContext({ kind: 'docker', dockerHost: engineHost() });
   await makePostgresImage(engineHost());
   const folder = await folderWith({
-    'first.sql': `CREATE TABLE first AS SELECT gen_random_uuid() AS id, (${query}) AS value; -- ${randomUUID()}`,
+    'first.sql': `CREATE TABLE first AS SELECT gen_random_uuid() AS id; -- ${randomUUID()}\n${query}\n`,
   });
   const volumes = ['./first.sql:/docker-entrypoint-initdb.d/first.sql'];
   const db = { image: 'postgres:15', environment: { POSTGRES_PASSWORD: 'test' }, volumes };

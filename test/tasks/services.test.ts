@@ -3,6 +3,7 @@ import { symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { interpolate, readCompose } from '../../src/environment/compose.ts';
+import { isStockDatabase } from '../../src/environment/first-boot.ts';
 import { layoutOf } from '../../src/formats/native/layout.ts';
 import { taskServices } from '../../src/formats/native/services.ts';
 import { folderWith } from '../support/files.ts';
@@ -74,4 +75,15 @@ test('a doubled dollar stays a dollar, and a value is never expanded again', () 
   const holds = (text: string) =>
     interpolate(text.replaceAll('$', '$$$$'), {}) === text && interpolate('${A}', { A: text }) === text;
   fc.assert(fc.property(fc.string({ unit: fc.constantFrom('$', '{', '}', 'A', ':-', ' ') }), holds), { seed: 16 });
+});
+
+test.each([
+  ['docker-entrypoint.sh postgres -c fsync=off', 'postgres', true],
+  ['/usr/local/bin/docker-entrypoint.sh --character-set-server=utf8mb4', 'mysqld', true],
+  ['docker-entrypoint.sh --init-file /rows.sql', 'mysqld', false],
+  ['docker-entrypoint.sh --replSet rs0', 'mongod', false],
+  ['docker-entrypoint.sh sh ./start-and-fill.sh', 'postgres', false],
+  ['/own-start.sh postgres', 'postgres', false],
+])('"%s", in an image of %s, may start from its first files: %s', (line, program, may) => {
+  expect(isStockDatabase(line.split(' '), { command: [program] })).toBe(may);
 });
