@@ -22,14 +22,9 @@ export interface TestRequest {
 export class TestRuns {
   private next?: { pool: Pool; key?: string };
 
-  /** As a grading does, it runs them unwatched, and then once more for the states. */
+  /** Nothing watches them. `withStates` runs them again, for whoever wants to look. */
   run(context: TaskContext, authored: AuthoredTask, request: TestRequest): Promise<Grading> {
-    return withGraderCopy(context, authored, request.files, async (tests) => {
-      const grading = await runPlan(context, await planOf(context, authored, request, { tests }));
-      if (!reachedTests(grading)) return grading;
-      const watched = await planOf(context, authored, request, { tests, purpose: 'evidence' });
-      return withEvidence(grading, await runPlan(context, watched));
-    });
+    return runOnce(context, authored, request, 'verdict');
   }
 
   /** Resolves when a run like this one would start at once. A fault is left for that run to meet. */
@@ -51,6 +46,28 @@ export class TestRuns {
     this.next = undefined;
     await next?.pool.discard(next.key);
   }
+}
+
+function runOnce(
+  context: TaskContext,
+  authored: AuthoredTask,
+  request: TestRequest,
+  purpose: TestOptions['purpose'],
+): Promise<Grading> {
+  return withGraderCopy(context, authored, request.files, async (tests) =>
+    runPlan(context, await planOf(context, authored, request, { tests, purpose })),
+  );
+}
+
+/** A run's result, with the browser states of a second run of the same tests. */
+export async function withStates(
+  context: TaskContext,
+  authored: AuthoredTask,
+  request: TestRequest,
+  grading: Grading,
+): Promise<Grading> {
+  if (grading.browser || !reachedTests(grading)) return grading;
+  return withEvidence(grading, await runOnce(context, authored, request, 'evidence'));
 }
 
 export async function submissionFor(

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { AuthoredTask, TestFile } from '../../author/authored-task.ts';
 import { withOnlyTests } from '../../author/instrument.ts';
 import { parseTests } from '../../author/parse-tests.ts';
-import type { TestRuns } from '../../author/test-runs.ts';
+import type { TestRequest, TestRuns } from '../../author/test-runs.ts';
 import { badInput, messageOf } from '../../model/errors.ts';
 import type { Grading } from '../../model/grading.ts';
 import { agreeToLookAt } from '../attempt/look.ts';
@@ -27,10 +27,10 @@ interface Mode {
 interface Result {
   authored: AuthoredTask;
   grading: Grading;
-  solved: boolean;
+  request: TestRequest;
   /** An attempt's work, where that is what ran. */
   patch?: Uint8Array;
-  /** Made when its replay is first asked for, so that reruns do not fill the Attempts view. */
+  /** Made when its replay is first asked for, so that reruns are quick and do not fill the Attempts view. */
   attempt?: string;
 }
 
@@ -114,8 +114,14 @@ export class GraderTests {
       .map(({ id }) => this.results.get(id))
       .find(Boolean);
     if (!result) throw badInput('no-result', `${item.label} has no result in this window. Run it first.`);
-    const { keepAsAttempt } = await import('../../author/test-runs.ts');
-    result.attempt ??= await keepAsAttempt(await this.services.context(), result.authored, result.grading, result);
+    const { keepAsAttempt, withStates } = await import('../../author/test-runs.ts');
+    const { authored, request, grading, patch } = result;
+    result.attempt ??= await this.services.withContext('Taking browser states', async (context) =>
+      keepAsAttempt(context, authored, await withStates(context, authored, request, grading), {
+        solved: request.solved,
+        patch,
+      }),
+    );
     await vscode.commands.executeCommand('taskReplay.openReplay', result.attempt);
   }
 
@@ -211,7 +217,7 @@ export class GraderTests {
     const grading = debugging
       ? await debugging.debug(this.services, context, authored, request, run)
       : await (warm ?? new TestRuns()).run(context, authored, request);
-    const result = { authored, grading, solved, patch };
+    const result = { authored, grading, request, patch };
     for (const { id } of tests) this.results.set(id, result);
     say(
       `${await context.store.blobs.getText(grading.log)}\n${info.id}, ${solved ? 'with the solution' : attempt ? "on the attempt's code" : 'unfixed'}: ${grading.reason}`,
