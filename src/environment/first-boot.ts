@@ -30,7 +30,7 @@ export function isStockDatabase(
   return (
     posix.basename(entrypoint) === ENTRYPOINT &&
     SERVERS.includes(program) &&
-    !words.some((word) => /^--init/.test(word))
+    !words.some((word) => word.startsWith('--init'))
   );
 }
 
