@@ -111,7 +111,7 @@ export async function saveAttemptContainer(
 
 const isStamp = (pair: unknown): boolean =>
   Array.isArray(pair) && pair.length === 2 && typeof pair[0] === 'string' && typeof pair[1] === 'string';
-/** There are two for each file, and a schema of tuples takes ten times as long over them. */
+/** There are two for each file, and a schema of tuples is slow over so many. */
 const Stamps = z.custom<[string, string][]>((value) => Array.isArray(value) && value.every(isStamp));
 const Left = z.object({
   id: z.string(),

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { changedPaths } from '../model/files.ts';
 import type { IndexedStep, Step } from '../model/step.ts';
 import type { Checkpoint } from '../model/text.ts';
 import type { Journal } from '../store/journal.ts';
@@ -19,7 +20,6 @@ interface Parts {
   append: (step: Step) => Promise<IndexedStep>;
 }
 
-const pathsOf = ({ remove, write }: TreeChanges): string[] => [...remove, ...write.map(({ path }) => path)];
 const NOTHING: TreeChanges = { remove: [], write: [] };
 /** A command that ends sooner than this has all its changes in its own step. */
 const SHORT_COMMAND_MS = 3000;
@@ -250,7 +250,7 @@ export class AttemptFiles {
       store.checkpoints.objects.diff(this.checkpoint, checkpoint),
       store.checkpoints.changedFiles(this.checkpoint, checkpoint),
     ]);
-    const paths = pathsOf(changes);
+    const paths = changedPaths(changes);
     for (const saved of this.running) paths.forEach((path) => saved.add(path));
     // A dead container must not cost a save its step.
     await this.unlessLost(() => this.collect()).catch(() => {});
@@ -310,7 +310,7 @@ export class AttemptFiles {
 
   private claim(owns?: (path: string) => boolean): TreeChanges {
     const changes = this.unclaimedChanges(owns);
-    for (const path of pathsOf(changes)) this.unclaimed.delete(path);
+    for (const path of changedPaths(changes)) this.unclaimed.delete(path);
     return changes;
   }
 

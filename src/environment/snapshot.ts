@@ -5,7 +5,7 @@ import { renameWithRetry } from '../host/durable-file.ts';
 import { sha256 } from '../host/hash.ts';
 import { partialPath } from '../host/partial.ts';
 import { badInput } from '../model/errors.ts';
-import type { FileChanges, FileEntry } from '../model/files.ts';
+import { changedPaths, type FileChanges, type FileEntry } from '../model/files.ts';
 import type { Store } from '../store/store.ts';
 import type { Snapshot } from './environment.ts';
 import { hashFolder, listFolder, readEntry, readFolder, stampFolder, writeFolder } from './folder.ts';
@@ -80,7 +80,7 @@ export async function patchedSnapshot(
       throw badInput('bad-patch', `${name} does not apply to the snapshot (${cause}). Make it again with git diff.`);
     }
     const { remove, write } = await checkpoints.changes(before, after);
-    const replaced = new Set([...remove, ...write.map(({ path }) => path)]);
+    const replaced = new Set(changedPaths({ remove, write }));
     const unchanged = (await listFolder(base.folder)).filter((path) => !replaced.has(path));
     async function* files(): AsyncIterable<FileEntry> {
       yield* readFolder(base.folder, unchanged);

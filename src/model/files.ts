@@ -15,6 +15,11 @@ export interface FileChanges {
   write: FileEntry[];
 }
 
+/** The paths that are removed, and then those that are written. */
+export function changedPaths({ remove, write }: { remove: string[]; write: { path: string }[] }): string[] {
+  return [...remove, ...write.map(({ path }) => path)];
+}
+
 export const ChangedFile = z.object({
   path: z.string(),
   change: z.enum(['added', 'modified', 'deleted', 'renamed']),

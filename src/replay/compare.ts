@@ -2,6 +2,7 @@ import type { AttemptFiles } from '../grading/snapshot.ts';
 import { SOLUTION, type ComparedSide, type PatchComparison } from '../model/comparison.ts';
 import { filePatches } from '../model/diff-lines.ts';
 import { badInput } from '../model/errors.ts';
+import { changedPaths } from '../model/files.ts';
 import { attempterText, creditMarks } from '../model/replay-wording.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Journal } from '../store/journal.ts';
@@ -68,7 +69,7 @@ export async function comparePatches(store: Store, first: Side, second: Side): P
     first.files &&
     second.files &&
     (await store.checkpoints.objects.diff(first.files.checkpoint, second.files.checkpoint));
-  const differing = new Set(apart ? [...apart.remove, ...apart.write.map(({ path }) => path)] : []);
+  const differing = new Set(apart ? changedPaths(apart) : []);
   const files = [...new Set([...inA.keys(), ...inB.keys()])].sort().map((path) => {
     const inBoth = differing.has(path) || inA.get(path) !== inB.get(path) ? 'differs' : 'same';
     return { path, status: inA.has(path) ? (inB.has(path) ? inBoth : 'only-a') : 'only-b' } as const;

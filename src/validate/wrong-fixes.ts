@@ -1,6 +1,6 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import { runningPartOf } from '../host/script-syntax.ts';
-import type { FileChanges, FileEntry } from '../model/files.ts';
+import { changedPaths, type FileChanges, type FileEntry } from '../model/files.ts';
 import type { Checkpoint } from '../model/text.ts';
 import type { CoveredFile } from '../model/validation.ts';
 import type { Checkpoints } from '../store/checkpoints.ts';
@@ -32,7 +32,7 @@ export async function wrongFixes(
   coverage: CoveredFile[] = [],
 ): Promise<WrongFix[]> {
   const { remove, write } = await checkpoints.changes(snapshot, solved);
-  const paths = [...remove, ...write.map(({ path }) => path)].filter(isCodeFile);
+  const paths = changedPaths({ remove, write }).filter(isCodeFile);
   const isTried = (path: string): boolean => isCodeFile(path) && !isSideFile(path, paths);
   const omissions: Variant[] = [];
   const mutantsByLine: Variant[][] = [];

@@ -9,7 +9,7 @@ import type { Judgement, Phase, Plan } from '../../grading/plan.ts';
 import { UNTOUCHED, type Submission } from '../../grading/submission.ts';
 import { withWarnings } from '../../grading/verdict.ts';
 import { readUserFile } from '../../host/text-file.ts';
-import type { FileChanges, FileEntry } from '../../model/files.ts';
+import { changedPaths, type FileChanges, type FileEntry } from '../../model/files.ts';
 import type { Grading } from '../../model/grading.ts';
 import { patchedPaths } from '../../model/patch.ts';
 import { staysInside } from '../../sandbox/paths.ts';
@@ -179,7 +179,7 @@ function withoutTestFiles(
     remove: remove.filter((path) => !hidden.has(path)),
     write: write.filter(({ path }) => !hidden.has(path)),
   };
-  return { changes, dropped: [...remove, ...write.map(({ path }) => path)].filter((path) => hidden.has(path)) };
+  return { changes, dropped: changedPaths({ remove, write }).filter((path) => hidden.has(path)) };
 }
 
 /** A download happens inside the container, so it has a network only if the user gave one. */

@@ -1,10 +1,10 @@
 // The cache that the untouched snapshot's build leaves is kept in an image, so that a patch's build compiles only what changed.
 import type { TaskContext } from '../../environment/environment.ts';
 import { inContainer } from '../../environment/image-commands.ts';
-import type { FileChanges } from '../../model/files.ts';
+import { changedPaths, type FileChanges } from '../../model/files.ts';
 import { exec } from '../../sandbox/exec.ts';
 import type { Container, ContainerSpec } from '../../sandbox/sandbox.ts';
-import { mayChangeDependencies, pathsOf } from './dependencies.ts';
+import { mayChangeDependencies } from './dependencies.ts';
 
 /**
  * Turbopack, webpack and the type checker each check their cache against the files. Turbopack's is void without the keys
@@ -28,7 +28,7 @@ export const CACHE_VARIABLES = {
 
 /** A cache may not notice that the tools, or their settings, have changed. */
 export function mayUseBuildCache(changes: FileChanges): boolean {
-  return !mayChangeDependencies(changes) && !pathsOf(changes).some((path) => SETTINGS.test(path));
+  return !mayChangeDependencies(changes) && !changedPaths(changes).some((path) => SETTINGS.test(path));
 }
 
 /** Keeps the image under the key, with the built container's caches and nothing else of its build. */

@@ -1,4 +1,4 @@
-import type { FileChanges, FileEntry } from '../../model/files.ts';
+import { changedPaths, type FileChanges, type FileEntry } from '../../model/files.ts';
 import type { Container } from '../../sandbox/sandbox.ts';
 
 const MANIFEST = /(^|\/)package\.json$/;
@@ -21,12 +21,8 @@ function packagesOf(manifest: FileEntry | undefined): Map<string, unknown> {
   }
 }
 
-export const pathsOf = ({ remove, write }: FileChanges): string[] => [
-  ...new Set([...remove, ...write.map(({ path }) => path)]),
-];
-
 export function mayChangeDependencies(changes: FileChanges): boolean {
-  return pathsOf(changes).some((path) => MANIFEST.test(path) || OTHER_LISTS.test(path));
+  return changedPaths(changes).some((path) => MANIFEST.test(path) || OTHER_LISTS.test(path));
 }
 
 /** Call it before the changes are made. An edit to a package.json's scripts alone is no change of dependencies. */
@@ -35,7 +31,7 @@ export async function dependencyChange(
   workdir: string,
   changes: FileChanges,
 ): Promise<DependencyChange | undefined> {
-  const paths = pathsOf(changes);
+  const paths = [...new Set(changedPaths(changes))];
   const files = paths.filter((path) => OTHER_LISTS.test(path));
   const packages: string[] = [];
   const manifests = paths.filter((path) => MANIFEST.test(path));

@@ -4,7 +4,7 @@ import { hashOf } from '../../host/hash.ts';
 import { openZip, safeMemberName, startsLikeZip, type Zip } from '../../host/zip.ts';
 import type { AttemptSummary } from '../../model/attempt.ts';
 import { badInput, messageOf, TaskReplayError } from '../../model/errors.ts';
-import type { FileEntry } from '../../model/files.ts';
+import { changedPaths, type FileEntry } from '../../model/files.ts';
 import type { ImportStatus } from '../../model/import-report.ts';
 import { Step } from '../../model/step.ts';
 import type { Checkpoint } from '../../model/text.ts';
@@ -37,7 +37,7 @@ async function importCheckpoints(store: Store, zip: Zip, manifest: Manifest): Pr
   const ids = new Map<Checkpoint, Checkpoint>();
   let base = NO_FILES;
   for (const { id, remove, write } of manifest.checkpoints) {
-    const unsafe = [...remove, ...write.map(({ path }) => path)].find(
+    const unsafe = changedPaths({ remove, write }).find(
       (path) => !safeMemberName(path) || /(^|[\\/])\.git([\\/]|$)/i.test(path),
     );
     if (unsafe !== undefined) throw new Error(`the path ${JSON.stringify(unsafe)} leads outside the working copy`);
