@@ -50,7 +50,11 @@ async function fronts(): Promise<BuildResult> {
     write: false,
     metafile: true,
     outExtension: { '.js': '.cjs' },
-    entryPoints: { extension: 'src/extension/extension.ts', cli: 'src/cli/main.ts' },
+    entryPoints: {
+      extension: 'src/extension/extension.ts',
+      cli: 'src/cli/main.ts',
+      resident: 'src/cli/resident/main.ts',
+    },
     outdir: dist,
     chunkNames: 'chunks/[name]-[hash]',
     platform: 'node',

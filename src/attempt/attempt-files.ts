@@ -86,8 +86,7 @@ export class AttemptFiles {
   saveContainer(): Promise<void> {
     return this.serial(async () => {
       const { store, journal, append } = this.parts;
-      if (this.personWorked)
-        await this.unlessLost(async () => this.nameIgnored((await this.outside?.save()) ?? [], notKeptNotice));
+      if (this.personWorked) await this.unlessLost(() => this.keepOutside());
       const container = await saveAttemptContainer(store.blobs, this.box);
       const last = journal.outlines.at(-1)?.saved;
       const ranSince = journal.outlines.slice((last?.step ?? -1) + 1).some(({ kind }) => kind === 'command');
@@ -163,6 +162,17 @@ export class AttemptFiles {
     });
   }
 
+  /** Right after a person's command, it keeps what that command's step does not hold: ignored files, and those outside. */
+  keepAfterCommand(): Promise<unknown> {
+    return this.serial(async () => {
+      await this.nameIgnored(await this.parts.copy.ignoredFiles());
+      return this.unlessLost(async () => {
+        await this.keepIgnored({ settledOnly: false });
+        await this.keepOutside();
+      });
+    });
+  }
+
   /** As `recordAll`, for a timer: it leaves a short command its changes, and looks at the host only if there are any. */
   poll(): Promise<unknown> {
     const mustWait = (): boolean => [...this.deadlines].some(({ time }) => time > performance.now());
@@ -228,6 +238,10 @@ export class AttemptFiles {
     const { changed, tooLarge } = await this.ignored.save(options);
     await this.nameIgnored(changed.filter((path) => !tooLarge.includes(path)));
     await this.nameIgnored(tooLarge, notKeptNotice);
+  }
+
+  private async keepOutside(): Promise<void> {
+    await this.nameIgnored((await this.outside?.save()) ?? [], notKeptNotice);
   }
 
   /** Each is named once in an attempt. */

@@ -10,6 +10,8 @@ import type { Mirror } from './mirror.ts';
 export const IGNORED_LIMIT = { files: 500, bytes: 20 * 2 ** 20 };
 export const IGNORED_TOPIC = 'ignored-files';
 
+type Listing = ReadonlyMap<string, string>;
+
 /**
  * Keeps the ignored files that a person makes in a container, such as `.env`, and puts them into the attempt's next one.
  * They are a tree of their own in the store, and in no checkpoint or patch.
@@ -17,7 +19,7 @@ export const IGNORED_TOPIC = 'ignored-files';
 export class IgnoredFiles {
   /** The stamp of each file when it was last saved, or when the container started. */
   private readonly saved: Map<string, string>;
-  private previous = new Map<string, string>();
+  private previous: Listing = new Map();
   private readonly tooLarge = new Set<string>();
   private readonly kept = new Set<string>();
 
@@ -70,7 +72,7 @@ export class IgnoredFiles {
     return isDependency || !isSafePath(path) ? undefined : this.mirror.ignoredRoot(path);
   }
 
-  private changedGroups(listing: Map<string, string>, settled: Map<string, string>): Map<string, string[]> {
+  private changedGroups(listing: Listing, settled: Listing): Map<string, string[]> {
     const groups = new Map<string, string[]>();
     for (const [path, stamp] of listing) {
       if (stamp === this.saved.get(path) || stamp !== settled.get(path) || this.mirror.records(path)) continue;

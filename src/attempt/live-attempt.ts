@@ -1,9 +1,9 @@
+import { existsSync } from 'node:fs';
 import type { TaskContext } from '../environment/environment.ts';
 import { openApp, type ServedApp } from '../grading/open-app.ts';
 import type { ActionListener } from '../grading/plan.ts';
-import { savedAt } from '../grading/saved-container.ts';
 import type { Submission } from '../grading/submission.ts';
-import { judgesWholeContainer, type Task } from '../grading/task.ts';
+import type { Task } from '../grading/task.ts';
 import type { Ending } from '../model/attempt.ts';
 import { badInput, messageOf } from '../model/errors.ts';
 import type { ChangedFile } from '../model/files.ts';
@@ -17,19 +17,15 @@ import type { NewAttempt } from '../store/attempts.ts';
 import { NO_FILES } from '../store/checkpoints.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Lease } from '../store/lease.ts';
-import {
-  adoptAttemptContainer,
-  beforeLeaving,
-  leaveAttemptContainer,
-  markTakenOver,
-  startAttemptContainer,
-} from './attempt-container.ts';
+import { startAttemptContainer } from './attempt-container.ts';
 import { AttemptBrowser } from './attempt-browser.ts';
 import { AttemptFiles } from './attempt-files.ts';
 import { commandStep } from './command-step.ts';
-import { createAttempt, forkAttempt, markEarlierLook, markLook } from './create.ts';
+import { createAttempt, forkAttempt, markEarlierLook } from './create.ts';
 import { workingCopyKeptNotice } from './file-notices.ts';
-import { gradeCheckpoint, type GradingRules } from '../grading/grade.ts';
+import type { GradingRules } from '../grading/grade.ts';
+import { gradeAttempt } from './grade-attempt.ts';
+import { adoptAttemptContainer, isStillReady, markTakenOver, noteContainer } from './left-container.ts';
 import { knownProposal } from './grade-patch.ts';
 import { headerFor, noteGaps, taskOf } from './header.ts';
 import { submissionOf, trySubmission, warmUserTool } from '../grading/user-tool.ts';
@@ -60,6 +56,7 @@ export class LiveAttempt {
   private lasting = false;
   private usesUserTool = false;
   private polling = false;
+  private paused = false;
   private takingOver?: Promise<void>;
 
   private constructor(
@@ -140,6 +137,11 @@ export class LiveAttempt {
   /** The files after the last step. */
   get checkpoint(): Checkpoint {
     return this.files.checkpoint;
+  }
+
+  /** Its container, if that has started. */
+  get container(): Container | undefined {
+    return this.files.container?.mirror.container;
   }
 
   /** What the environment could not honour. Known once the container has started. */
@@ -260,6 +262,7 @@ export class LiveAttempt {
       const [time, start] = [new Date().toISOString(), performance.now()];
       const result = await exec(container, command, { cwd: workdir, ...how, signal: this.context(options).signal });
       const step = await commandStep(this.base.store, command, result);
+      await container.markRecorded?.(workdir);
       return { ...step, time, durationMs: Math.round(performance.now() - start), ...origin };
     }, options);
   }
@@ -306,36 +309,7 @@ export class LiveAttempt {
     await this.files.recordAll();
     await this.files.saveContainer();
     await this.browser.freePort();
-    const { snapshot, checkpoint, journal, task } = this;
-    const choice = journal.outlines.findLast(({ kind }) => kind === 'choice');
-    const proposal = choice && (await journal.step(choice.index)).proposal;
-    const saved = judgesWholeContainer(task) ? await savedAt(this.base.store.blobs, journal) : undefined;
-    const box = this.files.container;
-    // The tests go into the attempt's own container only where a restored copy would not do. That one is then replaced,
-    // so that the attempt never meets what they left, unless it holds files that were not saved.
-    const isIrreplaceable = Boolean(saved?.state.unsaved.length) && !options.final;
-    const isRunning = Boolean(saved?.state.processes.length || saved?.state.serving);
-    const live =
-      box && saved && (options.final || isRunning || isIrreplaceable)
-        ? { container: box.mirror.container, network: box.network }
-        : undefined;
-    if (live && !isIrreplaceable) this.files.release();
-    try {
-      const grading = await gradeCheckpoint(
-        this.context(options),
-        task,
-        { snapshot, checkpoint, proposal, live, saved },
-        options,
-      );
-      // A save may have come while the grader ran.
-      const step = await this.append({ kind: 'grading', actor: 'system', grading: { ...grading, checkpoint } });
-      return { ...step, grading };
-    } finally {
-      if (live)
-        await (isIrreplaceable
-          ? markLook(journal, 'a container in which the grader had run')
-          : live.container.remove().catch(() => {}));
-    }
+    return gradeAttempt(this.context(options), this, this.files, options);
   }
 
   /** Ends the attempt, which can still be resumed. The working copy stays if it has anything that the store does not: `unrecorded`. */
@@ -352,11 +326,38 @@ export class LiveAttempt {
 
   /** Lets go of the attempt, which stays open. */
   async close(): Promise<void> {
-    if (this.files.container) await beforeLeaving(this.files.container);
+    const box = this.files.container;
+    if (this.paused) return this.files.release()?.mirror.container.leave?.();
+    await box?.mirror.container.markRecorded?.(box.workdir);
     return this.shutDown(async () => {
-      const box = this.files.container?.mirror.container.leave && this.files.release();
-      if (box) await leaveAttemptContainer(this.base, this.journal, box, this.checkpoint);
+      const left = this.container?.leave && this.files.release();
+      if (left) await noteContainer(this.base.store, this.id, left, this.checkpoint);
+      left?.mirror.container.leave?.();
     });
+  }
+
+  /**
+   * Right after `run` in a lasting container, it stores all that `close` would, and lets others take the attempt. Only
+   * `unpause` or `close` may follow. It gives the lease's pause file, or nothing where the attempt can only be closed.
+   */
+  async pause(): Promise<string | undefined> {
+    const box = this.files.container;
+    if (!box?.mirror.container.leave || box.saved) return undefined;
+    await this.files.keepAfterCommand();
+    if (!this.container) return undefined;
+    await noteContainer(this.base.store, this.id, box, this.checkpoint);
+    const pauseFile = await this.lease.pause();
+    this.paused = true;
+    return pauseFile;
+  }
+
+  /** Says whether the attempt and its container are as they were left. If not, it stays paused for good. */
+  async unpause(): Promise<boolean> {
+    const isAsLeft =
+      existsSync(this.workingCopy) && (await isStillReady(this.base.store, this.id, this.files.container));
+    this.paused = !(isAsLeft && (await this.lease.unpause()));
+    await (this.paused ? this.lease.release() : this.journal.refresh());
+    return !this.paused;
   }
 
   /** Otherwise what a killed command had changed would stay in the container, and pass for the work of whoever comes next. */

@@ -13,6 +13,8 @@ const NEVER_RECORDED = [...ALWAYS_IGNORED, '.git'];
 /** No listing gives this stamp, so the next one makes us look at the file's content. */
 const JUST_SENT = '';
 
+const isDependency = (folder: string): boolean => folder.split('/').some((name) => NEVER_RECORDED.includes(name));
+
 /** Which of a container's files stay there, by the .gitignore files among some stored ones. */
 async function rulesAmong(objects: ObjectStore, entries: Iterable<TreeEntry>): Promise<IgnoreRules> {
   const files = [...entries].filter(({ path, mode }) => mode !== 'symlink' && isIgnoreFile(path));
@@ -31,6 +33,8 @@ export class Mirror {
   firstListing: ReadonlyMap<string, string> = new Map();
   private stamps = new Map<string, string>();
   private skip: string[] = [];
+  /** Set where the last look passed over nothing but dependencies. */
+  private wholeListing?: Map<string, string>;
   /** New .gitignore files that ignore themselves, as a virtualenv's does: their rules hold, and they stay in the container. */
   private readonly selfIgnored = new Set<string>();
 
@@ -84,6 +88,7 @@ export class Mirror {
   /** Stores and gives what has changed in the container since the last look. Ignored files stay where they are. */
   async receive(): Promise<TreeChanges & { tooMany: boolean }> {
     const listing = await this.container.listFiles(this.workdir, this.skip);
+    this.wholeListing = this.skip.every(isDependency) ? listing : undefined;
     const remove = [...this.stamps.keys()].filter((path) => !listing.has(path) && this.isRemovable(path));
     const touched = [...listing.keys()].filter(
       (path) => listing.get(path) !== this.stamps.get(path) && isSafePath(path),
@@ -121,10 +126,10 @@ export class Mirror {
     return this.rules.ignoredRoot(path);
   }
 
-  /** A listing that has the ignored files too, but for dependencies and these folders. */
-  listAll(skip: string[]): Promise<Map<string, string>> {
-    const dependencies = this.skip.filter((folder) => folder.split('/').some((name) => NEVER_RECORDED.includes(name)));
-    const folders = [...dependencies, ...skip.map((folder) => folder.replace(/\/$/, ''))];
+  /** Right after `receive`, a listing that has the ignored files too. It may lack dependencies and these folders. */
+  async listAll(skip: string[]): Promise<ReadonlyMap<string, string>> {
+    if (this.wholeListing) return this.wholeListing;
+    const folders = [...this.skip.filter(isDependency), ...skip.map((folder) => folder.replace(/\/$/, ''))];
     return this.container.listFiles(this.workdir, folders.slice(0, 2 * SKIPPED_FOLDERS_LIMIT));
   }
 

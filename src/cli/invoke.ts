@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import * as z from 'zod';
-import { badInput, codeOf, messageOf, TaskReplayError, forUser } from '../model/errors.ts';
+import { badInput, codeOf } from '../model/errors.ts';
 import { LOCAL_SANDBOX_NOTICE, SandboxKind } from '../model/task.ts';
 import { CONSENT_TOPICS, type ConsentRequest } from '../model/work.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { Store } from '../store/store.ts';
-import { FLAG_ADVICE } from './advice.ts';
 import type { Invocation, Outcome } from './command.ts';
+import { harmless, printedFailure, printedOutcome, type Printed } from './printing.ts';
 
 const Options = z.object({
   store: z.string().optional(),
@@ -15,21 +15,14 @@ const Options = z.object({
   allow: z.array(z.string()).default([]),
 });
 
-const CANCELLED_EXIT_CODE = 130;
 const [SILENCE_MS, STOP_MS] = [2000, 1000];
 
 let silence: NodeJS.Timeout | undefined;
 
-/** Shows control characters as pictures, so that a task's or a model's text cannot drive the terminal. */
-export function harmless(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])\p{Cc}/gu, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x20 ? String.fromCharCode(0x2400 + code) : '\ufffd';
-  });
-}
-
-function printable({ text, bytes }: Outcome): string | Uint8Array {
-  return bytes && !process.stdout.isTTY ? bytes : `${harmless(text)}\n`;
+function print({ stdout, stderr, exitCode }: Omit<Printed, 'stdout'> & { stdout?: string | Uint8Array }): void {
+  if (stderr) process.stderr.write(stderr);
+  if (stdout) process.stdout.write(stdout);
+  process.exitCode = exitCode;
 }
 
 function progress(message: string): void {
@@ -45,16 +38,6 @@ async function ask({ about, question }: ConsentRequest): Promise<boolean> {
   clearTimeout(silence);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   return /^y/i.test(await terminal.question(`${harmless(question)} [y/N] `).finally(() => terminal.close()));
-}
-
-function failure(error: unknown, cancelled: boolean): { code: string; message: string; exitCode: number } {
-  if (cancelled) return { code: 'cancelled', message: 'Cancelled.', exitCode: CANCELLED_EXIT_CODE };
-  if (error instanceof TaskReplayError) {
-    const message = [error.message, FLAG_ADVICE[error.code]].filter(Boolean).join(' ');
-    return { code: error.code, message, exitCode: error.blame === 'input' ? 2 : 3 };
-  }
-  const way = codeOf(error) === 'ENOSPC' ? ' Free some disk space, or prune the store, and try again.' : '';
-  return { code: codeOf(error) ?? 'fault', message: messageOf(error) + way, exitCode: 3 };
 }
 
 /** Runs a command's handler: opens what it asks for, prints its outcome or its error, and closes everything. */
@@ -102,12 +85,7 @@ export async function invoke(
     },
   };
 
-  function fail(error: unknown): void {
-    const { exitCode, ...said } = failure(forUser(error), cancel.signal.aborted);
-    progress(process.env.TASK_REPLAY_DEBUG && error instanceof Error ? String(error.stack) : said.message);
-    if (options.json) process.stdout.write(`${JSON.stringify({ error: said })}\n`);
-    process.exitCode = exitCode;
-  }
+  const fail = (error: unknown): void => print(printedFailure(error, cancel.signal.aborted, options.json));
 
   /** Where no task runs there is nothing to tidy, since the store survives a kill at any moment. */
   function stopUnlessRunningTasks(): void {
@@ -123,8 +101,8 @@ export async function invoke(
     const unknown = options.allow.find((topic) => !CONSENT_TOPICS.some((known) => known === topic));
     if (unknown) throw badInput('usage', `--allow does not know "${unknown}". It takes: ${CONSENT_TOPICS.join(', ')}.`);
     const outcome = await handler(invocation);
-    if (outcome) process.stdout.write(options.json ? `${JSON.stringify(outcome.json, null, 2)}\n` : printable(outcome));
-    process.exitCode = outcome?.exitCode ?? 0;
+    const bytes = options.json || process.stdout.isTTY ? undefined : outcome?.bytes;
+    print(outcome ? { ...printedOutcome(outcome, options.json), ...(bytes && { stdout: bytes }) } : { exitCode: 0 });
   } catch (error) {
     fail(error);
   } finally {

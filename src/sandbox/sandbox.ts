@@ -153,6 +153,8 @@ export interface Container {
   ranOutOfMemory(): Promise<boolean>;
   /** Only a lasting container has this. It lets go of the container, which keeps running. */
   leave?(): void;
+  /** Only a lasting container has this. Once idle, it stays if anything in the folder has changed since. Never fails. */
+  markRecorded?(folder: string): Promise<void>;
   remove(): Promise<void>;
 }
 

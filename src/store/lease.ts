@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { mkdir, readdir, rm, rmdir, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, rmdir, utimes, writeFile } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,10 @@ import { badInput, codeOf } from '../model/errors.ts';
 
 export interface Lease {
   release(): Promise<void>;
+  /** Frees it, and leaves a file that the next taker removes. It gives that file's path. */
+  pause(): Promise<string>;
+  /** Takes it again after a pause, unless somebody else has taken it meanwhile. */
+  unpause(): Promise<boolean>;
 }
 
 const HEARTBEAT_MS = 10_000;
@@ -22,10 +26,6 @@ export class Leases {
   async take(name: string, what: string, waitMs = 1000): Promise<Lease> {
     const folder = join(this.folder, name);
     const claim = [processTable(), process.pid, Date.now(), randomUUID()].join('_');
-    const release = async (): Promise<void> => {
-      await rm(join(folder, claim), { force: true });
-      await rmdir(folder).catch(() => {});
-    };
     for (const deadline = Date.now() + waitMs; ;) {
       try {
         await mkdir(folder, { recursive: true });
@@ -34,9 +34,9 @@ export class Leases {
         if (codeOf(error) === 'ENOENT' && Date.now() < deadline) continue;
         throw error;
       }
-      const other = (await this.liveClaims(name)).find((live) => live !== claim);
-      if (!other) return withHeartbeat(join(folder, claim), release);
-      await release();
+      const other = await otherClaim(folder, claim);
+      if (!other) return heldLease(folder, claim);
+      await removeClaim(folder, claim);
       if (Date.now() >= deadline) {
         const holder = `another window or command (process ${other.split('_')[1]})`;
         throw badInput('in-use', `${what} is in use by ${holder}. Close it there first.`);
@@ -46,24 +46,49 @@ export class Leases {
   }
 
   async isHeld(name: string): Promise<boolean> {
-    return (await this.liveClaims(name)).length > 0;
-  }
-
-  private async liveClaims(name: string): Promise<string[]> {
-    const claims = await readdir(join(this.folder, name)).catch(() => []);
-    const dead = claims.filter((claim) => !isLive(join(this.folder, name), claim));
-    await Promise.all(dead.map((claim) => rm(join(this.folder, name, claim), { force: true })));
-    return claims.filter((claim) => !dead.includes(claim));
+    const folder = join(this.folder, name);
+    return (await claimsIn(folder)).some((claim) => isLive(folder, claim));
   }
 }
 
-/** Touches the claim, for the processes that cannot see this one. */
-function withHeartbeat(claim: string, release: () => Promise<void>): Lease {
-  const timer = setInterval(() => void utimes(claim, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
+const claimsIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
+
+/** It also removes the claims that hold nothing. */
+async function otherClaim(folder: string, own: string): Promise<string | undefined> {
+  const others = (await claimsIn(folder)).filter((claim) => claim !== own);
+  const dead = others.filter((claim) => !isLive(folder, claim));
+  await Promise.all(dead.map((claim) => rm(join(folder, claim), { force: true })));
+  return others.find((claim) => !dead.includes(claim));
+}
+
+async function removeClaim(folder: string, claim: string): Promise<void> {
+  await rm(join(folder, claim), { force: true });
+  await rmdir(folder).catch(() => {});
+}
+
+function heldLease(folder: string, claim: string): Lease {
+  // It reads as a claim from before the machine started, which holds nothing.
+  const paused = [processTable(), process.pid, 0, randomUUID()].join('_');
+  const [claimPath, pausedPath] = [join(folder, claim), join(folder, paused)];
+  // The claim is touched for the processes that cannot see this one.
+  const touch = (): Promise<void> => utimes(claimPath, new Date(), new Date()).catch(() => {});
+  const heartbeat = setInterval(() => void touch(), HEARTBEAT_MS).unref();
   return {
-    release() {
-      clearInterval(timer);
-      return release();
+    async release() {
+      clearInterval(heartbeat);
+      await removeClaim(folder, claim);
+    },
+    async pause() {
+      await rename(claimPath, pausedPath);
+      return pausedPath;
+    },
+    async unpause() {
+      const isUntaken = await rename(pausedPath, claimPath).then(
+        () => true,
+        () => false,
+      );
+      await touch();
+      return isUntaken && (await otherClaim(folder, claim)) === undefined;
     },
   };
 }

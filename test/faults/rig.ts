@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -52,6 +53,7 @@ export class Rig {
       return outcome;
     } finally {
       for (const id of await rig.containers().catch(() => [])) await docker(rig.host, 'rm', '--force', id);
+      for (const { pid } of await rig.residents()) process.kill(pid);
       for (const end of rig.ends.reverse()) await end();
       await rm(rig.folder, { recursive: true, force: true, maxRetries: 5 });
     }
@@ -141,15 +143,25 @@ export class Rig {
   async assertNothingLeft() {
     const left = async () => {
       const stored = await readdir(this.reach(this.store), { recursive: true });
+      const waiting = await this.residents();
       const partial = stored.filter((name) => name.includes('.partial'));
       return [
         ...(await this.strayContainers()),
-        ...(await this.processes()),
+        ...(await this.processes()).filter((line) => !waiting.some(({ pid }) => line.startsWith(`${pid} `))),
         ...(await readdir(this.env.TMPDIR)).filter((name) => !EDITORS_OWN.test(name)),
         ...partial,
       ];
     };
     await waitFor('nothing to be left', async () => assert.deepEqual(await left(), []), 30_000);
+  }
+
+  /** The processes that wait for the next `attempt exec` of an open attempt. Any other is a stray. */
+  async residents() {
+    return (await this.processes()).flatMap((line) => {
+      const [, pid, start] = /^(\d+) .*resident\.cjs\0(.*)\0$/.exec(line) ?? [];
+      const { socket = '', attempt = '' } = JSON.parse(start ?? '{}') as Record<string, string>;
+      return start && existsSync(this.reach(join(this.store, 'leases', attempt))) ? [{ pid: Number(pid), socket }] : [];
+    });
   }
 
   /** Whatever a command started has its variables. Only Linux shows them. */

@@ -121,3 +121,13 @@ test('a lease has one holder at a time', async () => {
   expect(await leases.isHeld('a')).toBe(false);
   await (await leases.take('a', 'Attempt a', 0)).release();
 });
+
+test('a paused lease is free, and comes back only if nobody has taken it meanwhile', async () => {
+  const { leases } = await newStore();
+  const lease = await leases.take('a', 'Attempt a');
+  await lease.pause();
+  expect([await leases.isHeld('a'), await lease.unpause(), await leases.isHeld('a')]).toEqual([false, true, true]);
+  await lease.pause();
+  await (await leases.take('a', 'Attempt a', 0)).release();
+  expect([await lease.unpause(), await leases.isHeld('a')]).toEqual([false, false]);
+});

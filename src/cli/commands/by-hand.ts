@@ -53,11 +53,11 @@ async function start(invocation: Invocation, argument: string): Promise<Outcome>
   };
 }
 
-async function run(attempt: LiveAttempt, { signal, progress }: Invocation, line: string): Promise<Outcome> {
-  await attempt.keepContainer();
-  const { index, output, exitCode, failed, files = [] } = await attempt.run(line, { signal, progress });
-  const text = await attempt.context().store.blobs.getText(output);
-  return { json: { step: index, output: text, exitCode, files }, text: text.trimEnd(), exitCode: failed ? 1 : 0 };
+async function run(attempt: LiveAttempt, invocation: Invocation, line: string): Promise<Outcome> {
+  const outcome = await (await import('../exec-command.ts')).runCommand(attempt, invocation, line);
+  const pauseFile = await attempt.pause();
+  if (pauseFile) (await import('../resident/start.ts')).startResident(attempt, pauseFile);
+  return outcome;
 }
 
 async function userTool(

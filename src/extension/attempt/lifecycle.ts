@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { mayHaveContainer } from '../../attempt/attempt-container.ts';
+import { mayHaveContainer } from '../../attempt/left-container.ts';
 import { LiveAttempt } from '../../attempt/live-attempt.ts';
 import { personKey } from '../../attempt/person.ts';
 import { assertRunnable } from '../../grading/snapshot.ts';

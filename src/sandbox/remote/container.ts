@@ -6,6 +6,7 @@ import type { Container, ContainerProcess, SpawnOptions } from '../sandbox.ts';
 import { shellWords } from '../shell.ts';
 import { ControlShells } from './control-shell.ts';
 import { connectThrough } from './forward.ts';
+import { markRecorded } from './lifeline.ts';
 import { spawnProcess } from './process.ts';
 import { listFiles, readFiles } from './read-files.ts';
 import { SpareExecs } from './spare-execs.ts';
@@ -21,6 +22,7 @@ done`;
 /** A container of Docker or Kubernetes. */
 export class RemoteContainer implements Container {
   readonly leave?: () => void;
+  readonly markRecorded?: (folder: string) => Promise<void>;
   private readonly shells = new Map<string | undefined, ControlShells>();
   private readonly spares: SpareExecs;
   private tools?: string;
@@ -37,6 +39,9 @@ export class RemoteContainer implements Container {
     this.leave = () => {
       this.closeShells();
       leave();
+    };
+    this.markRecorded = async (folder) => {
+      await Promise.allSettled([this.control().text(markRecorded(folder))]);
     };
   }
 

@@ -1,4 +1,5 @@
 import { machineFault, type TaskReplayError } from '../../model/errors.ts';
+import { shellWords } from '../shell.ts';
 
 /**
  * A container's first process, which ends when its input does. Its owner holds the other end, so the container goes
@@ -28,7 +29,7 @@ kill -KILL -1
 if find "$(cat ${RECORDED})" -newer ${RECORDED} | grep -q .; then while :; do sleep 60 & wait $!; done; fi`,
 ];
 export const MARK_USED = ['sh', '-c', `: >${USED}`];
-export const markRecorded = (folder: string): string[] => ['sh', '-c', `echo "$0" >${RECORDED}`, folder];
+export const markRecorded = (folder: string): string => `printf '%s\\n' ${shellWords([folder])} >${RECORDED}`;
 
 /** Proxies and kubelets drop a stream that is idle. */
 const HEARTBEAT_MS = 30_000;

@@ -18,10 +18,11 @@ export class SpareExecs {
 
   constructor(private readonly transport: Transport) {}
 
+  /** Has at least so many waiting. */
   async open(count: number): Promise<void> {
     const openOne = async (): Promise<unknown> =>
       this.waiting.push(await this.transport.exec(['sh', '-c', WAIT_FOR_COMMAND], {}));
-    await Promise.all(Array.from({ length: count }, openOne));
+    await Promise.all(Array.from({ length: Math.max(0, count - this.waiting.length) }, openOne));
   }
 
   /** A transport for one command, if an exec is waiting that can run it. */
