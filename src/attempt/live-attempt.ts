@@ -139,7 +139,6 @@ export class LiveAttempt {
     return this.files.checkpoint;
   }
 
-  /** Its container, if that has started. */
   get container(): Container | undefined {
     return this.files.container?.mirror.container;
   }

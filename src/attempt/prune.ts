@@ -1,3 +1,4 @@
+import { clearPartials } from '../host/partial.ts';
 import { readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { AttemptSummary } from '../model/attempt.ts';
@@ -78,6 +79,7 @@ export async function planPrune(
       const now = await garbage(store, new Set(), graceMs, removing);
       for (const path of [...now.paths, ...cache, store.cachePath('snapshot-checkpoints')])
         await rm(path, { recursive: true, force: true });
+      await clearPartials(store.attempts.folder);
       await collectCheckpoints(store, now.trees, graceMs);
     } finally {
       await lease.release();

@@ -12,6 +12,7 @@ import { Step } from '../model/step.ts';
 import type { Work } from '../model/work.ts';
 import { LineBatch } from './journal-lines.ts';
 import { Journal } from './journal.ts';
+import { WRITING } from './leftovers.ts';
 import { listedAttempt } from './listed-attempt.ts';
 import { SummaryCache } from './summary-cache.ts';
 
@@ -65,7 +66,9 @@ export class Attempts {
   }
 
   ids(): string[] {
-    return readdirSync(this.folder).flatMap((name) => idOf(name) ?? []);
+    return readdirSync(this.folder)
+      .map(idOf)
+      .filter((id) => id !== undefined);
   }
 
   /** The attempt appears whole or not at all. It replaces one with the same id. */
@@ -99,7 +102,7 @@ export class Attempts {
       yield batch.take();
       batch.release();
     }
-    await writeFileAtomically(this.pathOf(header.id), batches());
+    await writeFileAtomically(this.pathOf(header.id), batches(), { partialIn: join(this.folder, WRITING) });
     const { summary } = summariser;
     if (!isOpen(summary)) await this.onEnded(summary);
     return summary;

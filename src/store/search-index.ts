@@ -28,6 +28,9 @@ const SAVE_MS = 50;
 const idIn = (record: Buffer): string => record.toString('latin1', ID_AT, ID_AT + record[ID_LENGTH_AT]!);
 const filterIn = (record: Buffer): Buffer => record.subarray(ID_AT + record[ID_LENGTH_AT]!, -TAIL_BYTES);
 
+const isRecordOf = (record: Buffer, stats?: Stats): boolean =>
+  record.readDoubleLE(SIZE_AT) === stats?.size && record.readDoubleLE(TIME_AT) === stats.mtimeMs;
+
 function recordOf(id: string, { size, mtimeMs }: Stats, filter: Uint8Array): Buffer {
   const record = Buffer.concat([Buffer.alloc(ID_AT), Buffer.from(id, 'latin1'), filter, Buffer.alloc(TAIL_BYTES)]);
   for (const at of [0, record.length - TAIL_BYTES]) record.writeUInt32LE(record.length, at);
@@ -81,29 +84,25 @@ export class SearchIndex {
   async candidates(phrases: string[], work: Work = {}): Promise<Set<string>> {
     const { attempts } = this.store;
     const mayHold = probeFor(phrases);
-    const known = new Map<string, { size: number; time: number; mayHold: boolean; place: number }>();
+    const [found, stale, current] = [new Set<string>(), new Set(attempts.ids()), [] as number[]];
     let count = 0;
     for (const record of this.records()) {
-      const [size, time] = [record.readDoubleLE(SIZE_AT), record.readDoubleLE(TIME_AT)];
-      known.set(idIn(record), { size, time, mayHold: mayHold(filterIn(record)), place: count++ });
+      const [id, place] = [idIn(record), count++];
+      if (!stale.has(id) || !isRecordOf(record, statSync(attempts.pathOf(id), { throwIfNoEntry: false }))) continue;
+      stale.delete(id);
+      current.push(place);
+      if (mayHold(filterIn(record))) found.add(id);
     }
-    const [found, current, stale] = [new Set<string>(), new Set<number>(), [] as string[]];
-    for (const id of attempts.ids()) {
-      const entry = known.get(id);
-      const stats = entry && statSync(attempts.pathOf(id), { throwIfNoEntry: false });
-      if (!stats || stats.size !== entry.size || stats.mtimeMs !== entry.time) stale.push(id);
-      else if (current.add(entry.place) && entry.mayHold) found.add(id);
-    }
-    if (this.isDamaged || count > 2 * current.size + 100) await this.keepOnly(current);
+    if (this.isDamaged || count > 2 * current.length + 100) await this.keepOnly(new Set(current));
     let savedAt = Date.now();
     const [unsaved, pace] = [[] as Buffer[], pacer(work)];
-    for (const [done, id] of stale.entries()) {
-      pace(() => `Indexing: ${plural(stale.length - done, 'attempt')} to go`);
+    for (const [done, id] of [...stale].entries()) {
+      pace(() => `Indexing: ${plural(stale.size - done, 'attempt')} to go`);
       const record = await this.index(id).catch(() => undefined);
       if (record) unsaved.push(record);
       if (!record || mayHold(filterIn(record))) found.add(id);
       // Saving is also the editor's turn to draw, and to cancel.
-      if (done < stale.length - 1 && Date.now() - savedAt < SAVE_MS) continue;
+      if (done < stale.size - 1 && Date.now() - savedAt < SAVE_MS) continue;
       await this.append(Buffer.concat(unsaved.splice(0)));
       savedAt = Date.now();
     }

@@ -19,7 +19,7 @@ test("a dead process's partial files are cleared, and a living one's stay", asyn
   vi.stubEnv('TMPDIR', temp).stubEnv('TEMP', temp);
   onTestFinished(() => void vi.unstubAllEnvs());
   const dead = spawnSync(process.execPath, ['--version']).pid;
-  const places = ['.', 'attempts', 'blobs', 'checkpoints.git', 'cache/snapshots', 'runs/a/patches'];
+  const places = ['.', 'attempts/.writing', 'blobs', 'checkpoints.git', 'cache/snapshots', 'runs/a/patches'];
   const [folders, living] = [[temp, ...places.map((place) => join(folder, place))], partialPath('a')];
   for (const place of folders)
     await writeFiles(place, { [living]: '', [`${living.replace(`-${process.pid}.`, `-${dead}.`)}/inside`]: '' });

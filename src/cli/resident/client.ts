@@ -8,8 +8,8 @@ const LOST = {
 };
 
 /** Has a resident run the command, if one is waiting for it, and says whether it did. */
-export async function runInResident(args: string[]): Promise<boolean> {
-  const resident = residentFor(args);
+export async function runInResident(args: string[], dist: string): Promise<boolean> {
+  const resident = residentFor(args, dist);
   if (!resident) return false;
   const socket = connect(resident.socket);
   socket.write(`${JSON.stringify(resident.request)}\n`);

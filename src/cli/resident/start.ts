@@ -14,7 +14,7 @@ export interface ResidentStart {
 
 /** Starts the process that will run the next `attempt exec` like this one. If it fails, that one is only slower. */
 export function startResident(attempt: LiveAttempt, pauseFile: string): void {
-  const socket = residentFor(process.argv.slice(2))?.socket;
+  const socket = residentFor(process.argv.slice(2), packageFile('dist'))?.socket;
   if (!socket) return;
   const { store, sandbox } = attempt.context();
   const start: ResidentStart = {
