@@ -53,6 +53,8 @@ export type TestOutcome = Pick<TestResult, 'status' | 'failure' | 'location' | '
 
 /** What the runner tells the host, one JSON line each. Nothing that a test or a page prints travels this way. */
 export type RunnerEvent =
+  /** A supervisor that may stay has noted how its container is. */
+  | { type: 'noted' }
   | { type: 'warm' }
   | { type: 'app-ready' }
   | { type: 'tests'; tests: TestOutline[] }
@@ -71,4 +73,7 @@ export type RunnerEvent =
   /** The `browser` tool's browser has told all that one use led to. */
   | { type: 'answered'; refusal?: string }
   | { type: 'finished' }
-  | { type: 'closed'; output: string };
+  /** The job is over. With `stays`, the runner could take another. */
+  | { type: 'closed'; output: string; stays?: boolean }
+  /** With no folder, something of the last job was left, and no other may follow. */
+  | { type: 'cleared'; testsFolder?: string };

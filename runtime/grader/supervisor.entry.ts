@@ -1,23 +1,34 @@
 // The one process in the grader's container that talks to the host. It starts the test runner ahead of its job,
 // and keeps what tests print apart from the structured report.
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { mkdirSync, openSync, readSync, renameSync, watch, writeFileSync } from 'node:fs';
+import { ftruncateSync, mkdirSync, openSync, readSync, renameSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { BoundedOutput } from '../../src/host/bounded-output.ts';
 import { appReady } from './app-ready.ts';
+import { noteStart } from './as-new.ts';
 import { linkPlaywright } from './link-playwright.ts';
 import type { Job } from './messages.ts';
-import { BASE_URL, EVENTS_FILE, JOB_FILE, report, RUN_FOLDER, RUNTIME_FOLDER, TESTS_FOLDER } from './run-folder.ts';
+import {
+  BASE_URL,
+  EVENTS_FILE,
+  JOB_FILE,
+  MAY_STAY,
+  report,
+  RUN_FOLDER,
+  RUNTIME_FOLDER,
+  TESTS_FOLDER,
+} from './run-folder.ts';
 
 const KEEP_OUTPUT_BYTES = 256 * 1024;
 /** How the pytest runner leaves a test that ran out of time, asking to be started again for the rest. */
 const RESTART_CODE = 75;
 
-const output = new BoundedOutput(KEEP_OUTPUT_BYTES);
+let output = new BoundedOutput(KEEP_OUTPUT_BYTES);
 let appUrl = '';
 
-function relayEvents(): void {
+/** Gives the function that empties the file. */
+function relayEvents(): () => void {
   const file = openSync(EVENTS_FILE, 'a+');
   let position = 0;
   const relay = (): void => {
@@ -35,6 +46,10 @@ function relayEvents(): void {
   } catch {
     // The machine may be out of watchers. The timer is enough, only slower.
   }
+  return () => {
+    ftruncateSync(file);
+    position = 0;
+  };
 }
 
 function startRunner(): ChildProcessWithoutNullStreams {
@@ -53,6 +68,45 @@ function startRunner(): ChildProcessWithoutNullStreams {
   return child;
 }
 
+/** The host's first line is the job, and its second says that the app is starting. */
+async function passOnJob(host: AsyncIterator<string>, runner: ChildProcessWithoutNullStreams): Promise<void> {
+  const line = String((await host.next()).value);
+  const job = JSON.parse(line) as Job;
+  writeFileSync(`${JOB_FILE}.part`, line);
+  renameSync(`${JOB_FILE}.part`, JOB_FILE);
+  // The runner gets a line for each: an empty one, and the app's address.
+  runner.stdin.write('\n');
+  await host.next();
+  appUrl = job.list ? BASE_URL : await appReady(job.port, job.readyPath);
+  report({ type: 'app-ready' });
+  runner.stdin.write(`${appUrl}\n`);
+}
+
+/** A third line asks for another job to be made ready. */
+async function passOnJobs(
+  host: AsyncIterator<string>,
+  runner: ChildProcessWithoutNullStreams,
+  forgetEvents: () => void,
+): Promise<void> {
+  const clear = noteStart();
+  report({ type: 'noted' });
+  // The runner's sign that a job is over. What it printed before is read in this turn of the loop, or the next.
+  process.on('SIGUSR2', () =>
+    setImmediate(() => setImmediate(() => report({ type: 'closed', output: output.toString(), stays: true }))),
+  );
+  for (let jobs = 2; ; jobs++) {
+    await passOnJob(host, runner);
+    await host.next();
+    forgetEvents();
+    output = new BoundedOutput(KEEP_OUTPUT_BYTES);
+    if (!clear()) return report({ type: 'cleared' });
+    const testsFolder = join(RUN_FOLDER, `job-${jobs}`, 'tests');
+    mkdirSync(testsFolder, { recursive: true });
+    report({ type: 'cleared', testsFolder });
+    runner.stdin.write(`${testsFolder}\n`);
+  }
+}
+
 async function main(): Promise<void> {
   mkdirSync(TESTS_FOLDER, { recursive: true });
   linkPlaywright(RUN_FOLDER);
@@ -60,21 +114,12 @@ async function main(): Promise<void> {
   // Ends the search for a module type at this folder.
   writeFileSync(join(RUN_FOLDER, 'package.json'), '{}');
   const runner = startRunner();
-  relayEvents();
+  const forgetEvents = relayEvents();
   const host = createInterface(process.stdin)
     .on('close', () => process.exit(0))
     [Symbol.asyncIterator]();
-  // The host's first line is the job, and its second says that the app is starting. The runner gets a line for each:
-  // an empty one, and the app's address.
-  const line = String((await host.next()).value);
-  const job = JSON.parse(line) as Job;
-  writeFileSync(`${JOB_FILE}.part`, line);
-  renameSync(`${JOB_FILE}.part`, JOB_FILE);
-  runner.stdin.write('\n');
-  await host.next();
-  appUrl = job.list ? BASE_URL : await appReady(job.port, job.readyPath);
-  report({ type: 'app-ready' });
-  runner.stdin.write(`${appUrl}\n`);
+  if (MAY_STAY) return passOnJobs(host, runner, forgetEvents);
+  await passOnJob(host, runner);
   // Any more are uses of the `browser` tool.
   for await (const use of host) runner.stdin.write(`${use}\n`);
 }

@@ -3,7 +3,7 @@ import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskContext } from '../environment/environment.ts';
-import { RUN_FOLDER } from '../grading/browser/runner.ts';
+import { TESTS_FOLDER } from '../grading/browser/runner.ts';
 import type { Grading } from '../model/grading.ts';
 import type { Container } from '../sandbox/sandbox.ts';
 import type { AuthoredTask } from './authored-task.ts';
@@ -30,7 +30,7 @@ export async function debugTests(
 ): Promise<Grading> {
   const { files } = request;
   const { codebase } = authored.layout.file.grader ?? {};
-  const testsFolder = codebase ? (await authored.task.environment(context)).workdir : `${RUN_FOLDER}/tests`;
+  const testsFolder = codebase ? (await authored.task.environment(context)).workdir : TESTS_FOLDER;
   const ending = new AbortController();
   const sockets = new Set<Socket>();
   const server = createServer();

@@ -8,13 +8,17 @@ const USUAL =
     ' ',
   );
 
+export function unusualAmong(capabilities: string[] = []): string[] {
+  return capabilities.filter((name) => !USUAL.includes(name.toUpperCase().replace(/^CAP_/, '')));
+}
+
 /** Refuses a task that wants more than Docker's usual capabilities, unless the user agrees. */
 export async function assertCapabilitiesAllowed(
   context: TaskContext,
   id: string,
   wanted: string[] = [],
 ): Promise<void> {
-  const more = wanted.filter((name) => !USUAL.includes(name.toUpperCase().replace(/^CAP_/, ''))).join(', ');
+  const more = unusualAmong(wanted).join(', ');
   if (!more || !context.sandbox.capabilities.images) return;
   const question = `Give the containers of ${id} ${more}? Docker does not by default, since it weakens their isolation.`;
   if (await askOnce(context, { about: 'capabilities', question })) return;

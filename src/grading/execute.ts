@@ -7,7 +7,7 @@ import { cutMiddle } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import { exec, OUTPUT_LIMIT_BYTES } from '../sandbox/exec.ts';
 import { BOOT_LOG } from '../sandbox/group.ts';
-import type { Container, ContainerGroup } from '../sandbox/sandbox.ts';
+import type { Container, ContainerGroup, HostContainer } from '../sandbox/sandbox.ts';
 import type { Command, CommandResult, CommandRole, Phase, Plan, Results, Stop } from './plan.ts';
 import { restoreContainer } from './saved-container.ts';
 import type { Submission } from './submission.ts';
@@ -28,21 +28,33 @@ export class Execution {
   usable = true;
   /** A phase sets this when all is known to have gone well, which spares the check of memory. */
   endedWell = false;
+  /** A phase sets this when what it left running in the host could serve another run. */
+  hostMayStay = false;
   private readonly cleanUps: (() => unknown)[] = [];
 
-  /** Starts a plan's containers, and runs the phases that may go ahead. */
-  static async start(context: TaskContext, plan: Plan<unknown>): Promise<Execution> {
+  private constructor(private host?: HostContainer) {}
+
+  /** Starts a plan's containers, but for a host that is given, and runs the phases that may go ahead. */
+  static async start(context: TaskContext, plan: Plan<unknown>, host?: HostContainer): Promise<Execution> {
     const { submission, target = '' } = plan;
-    const execution = new Execution();
+    const execution = new Execution(host);
     const live = target in plan.containers ? submission.live?.container : undefined;
-    const fresh = Object.entries(plan.containers).filter(([name]) => !live || name !== target);
     if (live) execution.containers[target] = live;
-    if (fresh.length > 0) execution.add(await context.sandbox.startGroup(Object.fromEntries(fresh), context));
-    await execution.run(context, plan.ahead?.phases ?? [], submission).catch(async (error: unknown) => {
+    if (host) execution.containers[plan.ahead?.host?.name ?? ''] = host.container;
+    const fresh = Object.entries(plan.containers).filter(([name]) => !execution.containers[name]);
+    try {
+      if (fresh.length > 0)
+        execution.add(await (host ?? context.sandbox).startGroup(Object.fromEntries(fresh), context));
+      await execution.run(context, plan.ahead?.phases ?? [], submission);
+      return execution;
+    } catch (error) {
       await execution.remove();
       throw error;
-    });
-    return execution;
+    }
+  }
+
+  get hasHost(): boolean {
+    return this.host !== undefined;
   }
 
   add(group: ContainerGroup): void {
@@ -150,8 +162,19 @@ export class Execution {
 
   /** Never fails: what a dead engine leaves behind is cleared as an orphan. A live container stays. */
   async remove(): Promise<void> {
+    await (await this.removeGuests())?.container.remove().catch(() => {});
+  }
+
+  /** Removes all but the host, and gives that, unless another may still be on its network. */
+  async removeGuests(): Promise<HostContainer | undefined> {
+    const { host } = this;
     this.usable = false;
-    for (const cleanUp of this.cleanUps.splice(0)) await Promise.allSettled([cleanUp()]);
+    this.host = undefined;
+    let allWent = true;
+    for (const cleanUp of this.cleanUps.splice(0)) await (async () => cleanUp())().catch(() => (allWent = false));
+    if (allWent) return host;
+    await host?.container.remove().catch(() => {});
+    return undefined;
   }
 
   /** Asking also makes sure that each container is still there, so that its loss is not blamed on the submission. */

@@ -5,7 +5,7 @@ import type { BrowserAction, BrowserRun } from '../model/browser.ts';
 import type { FileEntry } from '../model/files.ts';
 import type { Grading } from '../model/grading.ts';
 import type { ExecResult } from '../sandbox/exec.ts';
-import type { ContainerSpec } from '../sandbox/sandbox.ts';
+import type { Container, ContainerSpec } from '../sandbox/sandbox.ts';
 import type { Coverage } from './coverage/lines.ts';
 import type { Execution } from './execute.ts';
 import type { Submission } from './submission.ts';
@@ -19,10 +19,17 @@ export interface Plan<Outcome> {
   /** Its tests wait on a browser for a few seconds at most, so a crowded machine may fail them. */
   hasBrowser?: boolean;
   /** Phases that may run before the plan is needed. Plans with the same key can use each other's. */
-  ahead?: { key: string; phases: Phase[] };
+  ahead?: { key: string; phases: Phase[]; host?: Host };
   phases: Phase[];
   /** Reads what the phases left. It starts nothing. */
   judge(results: Results): Outcome | Promise<Outcome>;
+}
+
+/** One of a plan's containers that runs none of the submission's code, and so may serve one run after another. */
+export interface Host {
+  name: string;
+  /** Called once the others have gone. It says whether the container is as new. */
+  clear(container: Container): Promise<boolean>;
 }
 
 /** `in` names a container, or a service of one. Once a phase has stopped the run, only `collect` and `remove` phases follow. */

@@ -1,6 +1,7 @@
 import type { TaskContext } from '../environment/environment.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { Execution } from './execute.ts';
+import { Hosts } from './hosts.ts';
 import type { Plan } from './plan.ts';
 
 const IDLE_MS = 5 * 60_000;
@@ -17,6 +18,7 @@ const pools = new WeakMap<Sandbox, Pool>();
 
 /** Executions that were started ahead of their plan. Each serves one plan, and disposing the sandbox removes them. */
 export class Pool {
+  readonly hosts = new Hosts();
   private readonly waiting: Waiting[] = [];
 
   constructor(private readonly idleMs = IDLE_MS) {}
@@ -28,7 +30,7 @@ export class Pool {
   }
 
   /** One that waits for this plan, if it is still whole, or else a new one. */
-  async take(context: TaskContext, plan: Plan<unknown>): Promise<Execution> {
+  async take(context: TaskContext, plan: Plan<unknown>, oneOfMany = false): Promise<Execution> {
     const execution = await this.withdraw(plan.ahead?.key);
     const isWhole = await execution?.memoryStop().then(
       (stop) => !stop && execution.usable,
@@ -36,16 +38,18 @@ export class Pool {
     );
     if (execution && isWhole) return execution;
     void execution?.remove();
-    return Execution.start(context, plan);
+    return this.start(context, plan, oneOfMany);
   }
 
   /** Resolves when one is ready. A failure is left for the next run to meet and report. */
-  async prepare(context: TaskContext, plan: Plan<unknown>): Promise<void> {
+  async prepare(context: TaskContext, plan: Plan<unknown>, oneOfMany = false): Promise<void> {
     const key = plan.ahead?.key;
     if (key === undefined) return;
     const entry = this.waiting.find((each) => each.key === key) ?? {
       key,
-      execution: Execution.start({ ...context, signal: undefined, progress: undefined }, plan).catch(() => undefined),
+      execution: this.start({ ...context, signal: undefined, progress: undefined }, plan, oneOfMany).catch(
+        () => undefined,
+      ),
       idle: setTimeout(() => void this.discard(key), this.idleMs).unref(),
     };
     if (!this.waiting.includes(entry)) this.waiting.push(entry);
@@ -59,6 +63,10 @@ export class Pool {
     await (await this.withdraw(key))?.remove();
   }
 
+  private async start(context: TaskContext, plan: Plan<unknown>, oneOfMany: boolean): Promise<Execution> {
+    return Execution.start(context, plan, oneOfMany ? await this.hosts.take(context, plan) : undefined);
+  }
+
   private async withdraw(key: string | undefined): Promise<Execution | undefined> {
     const index = this.waiting.findIndex((each) => each.key === key);
     const [entry] = index < 0 ? [] : this.waiting.splice(index, 1);
@@ -68,7 +76,7 @@ export class Pool {
 }
 
 /**
- * Runs a plan in containers that nothing has used, and removes them. Fresh ones can then wait for the next plan: they
+ * Runs a plan in containers that no submission has used, and removes them. Fresh ones can then wait for the next plan: they
  * start `meanwhile` where one follows at once, and `afterwards` where somebody waits for this one alone.
  */
 export async function runPlan<Outcome>(
@@ -77,12 +85,13 @@ export async function runPlan<Outcome>(
   warm?: 'meanwhile' | 'afterwards',
 ): Promise<Outcome> {
   const pool = Pool.of(context.sandbox);
-  const execution = await pool.take(context, plan);
-  if (warm === 'meanwhile') void pool.prepare(context, plan);
+  const execution = await pool.take(context, plan, warm === 'meanwhile');
+  if (warm === 'meanwhile') void pool.prepare(context, plan, true);
   try {
     return await execution.finish(context, plan);
   } finally {
     // An outcome need not wait for either. Disposing the sandbox does.
-    void execution.remove().then(() => (warm === 'afterwards' ? pool.prepare(context, plan) : undefined));
+    if (warm === 'meanwhile' && execution.hostMayStay) pool.hosts.keep(plan, execution.removeGuests());
+    else void execution.remove().then(() => (warm === 'afterwards' ? pool.prepare(context, plan) : undefined));
   }
 }

@@ -20,6 +20,8 @@ export interface Sandbox {
   start(spec: ContainerSpec, work: Work): Promise<Container>;
   /** Named containers that share a network namespace and nothing else. It resolves when all of them are healthy. */
   startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>>;
+  /** Starts a container that can hold the network for one group with these specs after another. */
+  startHost?(spec: ContainerSpec, guests: ContainerSpec[], work: Work): Promise<HostContainer>;
   /** Takes over the `lasting` container that an earlier process left, if it still runs. */
   adopt?(id: string): Promise<Container | undefined>;
   /** Removes this store's containers whose owning process is gone, and says how many. */
@@ -124,6 +126,12 @@ export interface HealthCheck {
 export interface ContainerGroup<Name extends string = string> {
   containers: Record<Name, Container>;
   remove(): Promise<void>;
+}
+
+export interface HostContainer {
+  container: Container;
+  /** As the sandbox's own, but on this container's network. Removing the group leaves this container. */
+  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>>;
 }
 
 /** Folders are absolute POSIX paths, as in the container. The local sandbox maps them into a temporary folder. */

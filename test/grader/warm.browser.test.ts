@@ -10,7 +10,7 @@ import { FIXED, shopTask, statuses, withTotal } from './shop.ts';
 
 const IMPORT = "import { test, expect } from '@playwright/test';";
 
-test('a warm grading runs the grader as it is by then, and a verdict gets no page or browser that was opened ahead', async () => {
+test('a warm grading runs the grader as it is by then, and a verdict gets no page or context that was opened ahead', async () => {
   const context = await newContext();
   const task = await shopTask({ 'grader/a.spec.ts': `${IMPORT} test('stale', () => {});` });
   const folder = join(task.info.path, 'grader');

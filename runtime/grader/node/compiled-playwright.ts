@@ -2,6 +2,7 @@
 import { basename, join } from 'node:path';
 import { cacheCompiledCode } from '../../../src/host/code-cache.ts';
 
+/** Not `common/index.js`, which imports ES modules: kept bytecode cannot. */
 const BUNDLES = /[\\/]playwright(-core)?[\\/]lib[\\/](.*Bundle|matchers[\\/]expect|runner[\\/]index)\.js$/;
 
 /** Keeps the bytecode of its large files, where the sandbox has a folder for that. */

@@ -4,14 +4,21 @@ import type { TestInfo } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import type { MessagePort } from 'node:worker_threads';
 import type * as Playwright from 'playwright-core';
 import { Wire, type Call, type Ref, type ServerMessage } from '../observer/wire.ts';
 
 const load = createRequire(__filename);
 const inPlaywright = (path: string): string => join(dirname(load.resolve('playwright/package.json')), 'lib', path);
 
+interface LoadedConfig {
+  globalSetups: string[];
+  globalTeardowns: string[];
+  singleTSConfigPath?: string;
+}
+
 interface Common {
-  configLoader: { loadConfigFromFile(file: string): Promise<unknown> };
+  configLoader: { loadConfigFromFile(file: string, overrides: object): Promise<LoadedConfig> };
   transform: { requireOrImport(file: string): Promise<unknown>; transformHook(code: string, file: string): unknown };
   test: { Suite: { prototype: object }; TestCase: { prototype: object } };
 }
@@ -29,14 +36,17 @@ export const isEsModule = (file: string): boolean => util().fileIsModule(file);
 /** Matches paths as `testMatch` and `testIgnore` do. */
 export const fileMatcher = (patterns: Patterns): ((file: string) => boolean) => util().createFileMatcher(patterns);
 
-/** Throws what the command line would only print. The file's code does not run a second time. */
-export async function checkConfig(file: string): Promise<void> {
-  await common().configLoader.loadConfigFromFile(file);
-}
-
 /** Loads a module as Playwright loads a spec: TypeScript or JavaScript, CommonJS or ES. */
 export function loadLikeSpec(file: string): Promise<unknown> {
   return common().transform.requireOrImport(file);
+}
+
+/** Answers as the thread that compiles ES modules would, had it compiled none, until the result is called. */
+export function standInForLoader(port: MessagePort): () => void {
+  const cache = { sourceMaps: [], memoryCache: [], fileDependencies: [] };
+  const answer = ({ id }: { id?: number }): void => port.postMessage({ ackId: id, result: { cache } });
+  port.on('message', answer).unref();
+  return () => void port.off('message', answer);
 }
 
 /** Fills the compiler's cache, and runs nothing. ES modules are compiled elsewhere, by the module loader. */
@@ -54,10 +64,25 @@ export function transformSources(folder: string, plugin: string): void {
   Object.assign(process.env, { PW_TEST_SOURCE_TRANSFORM: plugin, PW_TEST_SOURCE_TRANSFORM_SCOPE: folder });
 }
 
-export function loadCommandLine(): (args: string[]) => void {
-  const { program } = load('playwright/lib/program') as { program: { parse(args: string[], how: object): void } };
-  load('playwright/lib/runner');
-  return (args) => program.parse(args, { from: 'user' });
+/** As `playwright test`. A run `isPlain` if no global set-up but ours ran in this process, and it named no `tsconfig`. */
+export type RunTests = (
+  config: string,
+  options: { filters: string[]; list?: boolean },
+) => Promise<{ isPlain: boolean }>;
+
+/** It is loaded anew each time, since it numbers the workers, and tests may read those numbers. */
+export function loadRunner(): RunTests {
+  const path = inPlaywright('runner/index.js');
+  delete load.cache[path];
+  const { testRunner } = load(path) as {
+    testRunner: { runAllTestsWithConfig(config: LoadedConfig, options: object): Promise<unknown> };
+  };
+  return async (file, { filters, list }) => {
+    const config = await common().configLoader.loadConfigFromFile(file, { argv: process.argv });
+    const locations = filters.length > 0 ? filters : undefined;
+    await testRunner.runAllTestsWithConfig(config, { locations, listMode: Boolean(list), passWithNoTests: true });
+    return { isPlain: config.globalSetups.length + config.globalTeardowns.length === 1 && !config.singleTSConfigPath };
+  };
 }
 
 /** Makes `test.only` and `describe.only` mark nothing, so that every test runs. */
@@ -84,6 +109,7 @@ interface Library {
   _instrumentation: { addListener(listener: object): void };
   _defaultLaunchOptions?: Playwright.LaunchOptions;
   chromium: { _guid: string };
+  selectors: { _selectorEngines: unknown[] };
 }
 const library = (): Library => load('playwright-core') as Library;
 
@@ -91,6 +117,8 @@ export const browserTypes = (): typeof Playwright => load('playwright-core') as 
 
 /** What the configuration and `test.use` add to every launch. */
 export const configuredLaunchOptions = (): Playwright.LaunchOptions | undefined => library()._defaultLaunchOptions;
+
+export const hasSelectorEngines = (): boolean => library().selectors._selectorEngines.length > 0;
 
 /** Changes the client's calls on their way, and holds none of them. */
 export function rewriteCalls(rewrite: (call: Call) => Call): void {

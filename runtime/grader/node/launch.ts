@@ -4,6 +4,7 @@ import type { BrowserType, LaunchOptions } from 'playwright-core';
 import { CHROMIUM_FIX } from '../../../src/host/chromium.ts';
 import { messageOf } from '../../../src/model/errors.ts';
 import { report } from '../run-folder.ts';
+import { startEarly, takeEarlyBrowser } from './early-browser.ts';
 import { beforeNewContext, browserTypes, configuredLaunchOptions } from './internals.ts';
 
 type Launch = (...args: unknown[]) => Promise<unknown>;
@@ -26,8 +27,10 @@ function inChromium(type: BrowserType, asked: LaunchOptions): LaunchOptions {
   return { ...asked, ...switches, executablePath, channel: undefined };
 }
 
-export function useEnvironmentsBrowsers(): void {
+/** It gives the way to start the browser that a test gets when nothing is configured. */
+export function useEnvironmentsBrowsers(): () => Promise<void> {
   const { chromium, firefox, webkit } = browserTypes();
+  const [launchPlainly, usual] = [chromium.launch.bind(chromium), { handleSIGINT: false, headless: true }];
   for (const [method, place] of Object.entries(LAUNCHERS)) {
     const launcherOf = (type: BrowserType): Launch => (Reflect.get(type, method) as Launch).bind(type);
     const launchChromium = launcherOf(chromium);
@@ -38,7 +41,10 @@ export function useEnvironmentsBrowsers(): void {
         if (asked.headless === false) warn('The grader asks for a browser window. Its tests ran headless.');
         const [before, options] = [args.slice(0, place), { ...asked, headless: true }];
         if (type !== chromium && existsSync(type.executablePath())) return launchOwn(...before, options);
-        return launchChromium(...before, inChromium(type, options)).catch((error: unknown) => {
+        const settled = inChromium(type, options);
+        const early = method === 'launch' ? await takeEarlyBrowser(settled) : undefined;
+        if (early) return early;
+        return launchChromium(...before, settled).catch((error: unknown) => {
           report({ type: 'no-browser', message: process.env.TASK_REPLAY_CHROMIUM ? messageOf(error) : CHROMIUM_FIX });
           throw error;
         });
@@ -51,4 +57,5 @@ export function useEnvironmentsBrowsers(): void {
     if (options.recordVideo) warn('The grader asks for a video. None was recorded.');
     delete options.recordVideo;
   });
+  return () => startEarly(inChromium(chromium, usual), launchPlainly);
 }

@@ -7,10 +7,12 @@ import { Slowing } from '../observer/slowing.ts';
 import { Tap } from '../observer/tap.ts';
 import { currentJob, HAR_FILE, report } from '../run-folder.ts';
 import { cachePlaywrightCode } from './compiled-playwright.ts';
+import { takeEarlyBrowser } from './early-browser.ts';
 import { followRunner } from './early-worker.ts';
 import { carryOnAfterChecks, extendTest, forgivingExpect, watchPatience } from './forgiving.ts';
 import { currentTest, cutWire, onNewContext, replaceExpect, rewriteCalls } from './internals.ts';
 import { useEnvironmentsBrowsers } from './launch.ts';
+import { deferModuleLoader } from './module-loader.ts';
 import { warmUpWorker } from './warm-up.ts';
 
 const OUTSIDE = /^https?:\/\/(?!(localhost|127\.0\.0\.1|\[::1\])[:/])/;
@@ -18,6 +20,8 @@ const OUTSIDE = /^https?:\/\/(?!(localhost|127\.0\.0\.1|\[::1\])[:/])/;
 /** Puts the tap in, unless the job is a verdict. With no job yet, this worker is meant for the user tool. */
 async function watchUnlessVerdict(startBrowser: boolean): Promise<void> {
   const job = currentJob();
+  // Whatever sits on the wire must see a browser from its start.
+  if (job?.purpose !== 'verdict' || job.slowed) void takeEarlyBrowser();
   if (job?.purpose === 'verdict') {
     if (job.slowed) {
       const { wire, onCall } = cutWire();
@@ -39,9 +43,12 @@ async function prepare(): Promise<void> {
   process.execArgv = [];
   delete process.env.TASK_REPLAY_FIRST_WORKER;
   cachePlaywrightCode('worker');
-  useEnvironmentsBrowsers();
-  const hasJob = followRunner();
+  const startModuleLoader = deferModuleLoader();
+  const startBrowser = useEnvironmentsBrowsers();
+  const hasJob = followRunner().then(startModuleLoader);
   const purposeIsKnown = currentJob() !== undefined || Boolean(process.env.TASK_REPLAY_PRACTISE);
+  const isForVerdict = currentJob() ? currentJob()?.purpose === 'verdict' && !currentJob()?.slowed : !purposeIsKnown;
+  const early = first && isForVerdict ? startBrowser() : undefined;
   const browser = purposeIsKnown ? watchUnlessVerdict(first) : void hasJob.then(() => watchUnlessVerdict(first));
   if (currentJob()?.purpose !== 'verdict') replaceExpect(forgivingExpect);
   carryOnAfterChecks();
@@ -52,8 +59,8 @@ async function prepare(): Promise<void> {
   });
   if (!first) return;
   // The browser gets under way first, since it starts in a process of its own.
-  await Promise.race([browser, sleep(50)]);
-  await Promise.all([browser, warmUpWorker()]);
+  await Promise.race([early ?? browser, sleep(50)]);
+  await Promise.all([early, browser, warmUpWorker()]);
   report({ type: 'warm' });
 }
 

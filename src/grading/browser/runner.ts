@@ -1,19 +1,18 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Job, RunnerEvent } from '../../../runtime/grader/messages.ts';
-import { BoundedOutput } from '../../host/bounded-output.ts';
 import { packageFile } from '../../host/package-files.ts';
 import type { BrowserUse } from '../../model/browser-use.ts';
-import { machineFault } from '../../model/errors.ts';
 import type { FileChanges, FileEntry } from '../../model/files.ts';
 import type { Container, ContainerProcess } from '../../sandbox/sandbox.ts';
 import type { Execution } from '../execute.ts';
 import { portIn } from './app-port.ts';
+import { Supervisor } from './supervisor.ts';
 import type { Runner } from './web-app-spec.ts';
 
 /** In the grader's container. */
 export const RUN_FOLDER = '/grader';
+export const TESTS_FOLDER = `${RUN_FOLDER}/tests`;
 const RUNTIME_FOLDER = 'node_modules/task-replay';
 export const RUNNER_FOLDER = `${RUN_FOLDER}/${RUNTIME_FOLDER}`;
 
@@ -55,97 +54,82 @@ export async function installRunner(grader: Container): Promise<void> {
   await grader.changeFiles(RUNNER_FOLDER, { write: await runnerFiles() });
 }
 
-/** A test runner and a browser, which start in an execution's `grader` container ahead of their one job. */
+const supervisors = new WeakMap<Container, Supervisor>();
+
+/** Clears a grader's container of its last job, and says whether it can take another. */
+export async function clearForNextJob(grader: Container): Promise<boolean> {
+  return (await supervisors.get(grader)?.startAgain()) ?? false;
+}
+
+async function startSupervisor(grader: Container, options: RunnerOptions, mayStay: boolean): Promise<ContainerProcess> {
+  const { runner, fixedPort, hasRunner, codebase, practise, equip } = options;
+  const equipment = await equip?.(grader);
+  if (!hasRunner) await installRunner(grader);
+  return grader.spawn(`exec "$TASK_REPLAY_NODE" ${RUNTIME_FOLDER}/supervisor.cjs ${runner}`, {
+    cwd: RUN_FOLDER,
+    env: {
+      BASE_URL: `http://localhost:${await portIn(grader, fixedPort)}`,
+      ...(practise && { TASK_REPLAY_PRACTISE: '1' }),
+      ...(mayStay && { TASK_REPLAY_STAY: '1' }),
+      ...(codebase && { TASK_REPLAY_CODEBASE: grader.resolve(codebase) }),
+      ...equipment,
+    },
+  });
+}
+
+/** One job's test runner and browser, which get ready in an execution's `grader` container ahead of it. */
 export class TestRunner {
   /** Rejects when the runner's supervisor is gone, as it is when the sandbox dies. */
   readonly lost: Promise<never>;
+  /** The app shares a few files with a host, so no submission may run before those have been noted. */
+  readonly mayLaunch: Promise<void>;
   private readonly grader: Container;
-  private readonly supervisor: Promise<ContainerProcess>;
+  private readonly supervisor: Supervisor;
   private readonly events: RunnerEvent[] = [];
   private job?: Job;
   private listener?: (event: RunnerEvent) => void;
   private becameWarm = (): void => {};
+  private wasNoted = (): void => {};
 
   constructor(
     private readonly execution: Execution,
     options: RunnerOptions,
   ) {
     this.grader = execution.container('grader');
-    this.supervisor = this.startSupervisor(options);
-    this.lost = this.supervisor.then((supervisor) => this.follow(supervisor));
+    this.supervisor =
+      supervisors.get(this.grader) ?? new Supervisor(startSupervisor(this.grader, options, execution.hasHost));
+    supervisors.set(this.grader, this.supervisor);
+    this.lost = this.supervisor.lost;
     const gone = this.lost.catch(() => void (execution.usable = false));
     execution.settled = Promise.race([gone, new Promise<void>((resolve) => (this.becameWarm = resolve))]);
+    this.mayLaunch = new Promise((resolve) => (this.wasNoted = resolve));
+    if (!execution.hasHost || this.supervisor.testsFolder) this.wasNoted();
+    this.supervisor.listen((event) => this.hear(event));
   }
 
   /** The runner reads the files while the app is built. */
   async assign(job: Job, writes: FolderWrite[], listener: (event: RunnerEvent) => void): Promise<void> {
     this.job = job;
-    for (const { folder, changes } of writes) await this.grader.changeFiles(folder, changes);
+    const { testsFolder = TESTS_FOLDER } = this.supervisor;
+    for (const { folder, changes } of writes)
+      await this.grader.changeFiles(folder === TESTS_FOLDER ? testsFolder : folder, changes);
     this.listener = listener;
     this.events.splice(0).forEach(listener);
-    (await this.supervisor).stdin.write(`${JSON.stringify(job)}\n`);
+    await this.supervisor.send(JSON.stringify(job));
   }
 
   /** The tests begin as soon as the app answers. */
-  async awaitApp(): Promise<void> {
-    (await this.supervisor).stdin.write('\n');
+  awaitApp(): Promise<void> {
+    return this.supervisor.send('');
   }
 
-  async send(use: BrowserUse): Promise<void> {
-    (await this.supervisor).stdin.write(`${JSON.stringify(use).replace(/[\u2028\u2029]/g, '\\n')}\n`);
+  send(use: BrowserUse): Promise<void> {
+    return this.supervisor.send(JSON.stringify(use).replace(/[\u2028\u2029]/g, '\\n'));
   }
 
   /** What the runner says from here on reaches nobody. */
   stopListening(): void {
     this.listener = () => {};
-  }
-
-  private async startSupervisor({
-    runner,
-    fixedPort,
-    hasRunner,
-    codebase,
-    practise,
-    equip,
-  }: RunnerOptions): Promise<ContainerProcess> {
-    const equipment = await equip?.(this.grader);
-    if (!hasRunner) await installRunner(this.grader);
-    return this.grader.spawn(`exec "$TASK_REPLAY_NODE" ${RUNTIME_FOLDER}/supervisor.cjs ${runner}`, {
-      cwd: RUN_FOLDER,
-      env: {
-        BASE_URL: `http://localhost:${await portIn(this.grader, fixedPort)}`,
-        ...(practise && { TASK_REPLAY_PRACTISE: '1' }),
-        ...(codebase && { TASK_REPLAY_CODEBASE: this.grader.resolve(codebase) }),
-        ...equipment,
-      },
-    });
-  }
-
-  private async follow({ stdin, stdout, stderr, exited }: ContainerProcess): Promise<never> {
-    const errors = new BoundedOutput(4000);
-    stdin.on('error', () => {});
-    stderr.on('data', (chunk: Buffer) => errors.add(chunk));
-    const garbled = new Promise<never>((_, reject) =>
-      createInterface(stdout)
-        .on('error', () => {})
-        .on('line', (line) => {
-          try {
-            this.hear(JSON.parse(line) as RunnerEvent);
-          } catch (error) {
-            // A line is cut short when the sandbox dies, and that is the cause to report.
-            setTimeout(
-              reject,
-              2000,
-              machineFault('runner-garbled', "The test runner's report cannot be read.", error),
-            ).unref();
-          }
-        }),
-    );
-    const code = await Promise.race([exited, garbled]);
-    throw machineFault(
-      'runner-lost',
-      `The grader's container stopped with exit code ${code}. ${errors.toString()}`.trim(),
-    );
   }
 
   /** A job writes the tests in one. In the other it writes the patch, builds and starts. Evidence is read at its end. */
@@ -155,8 +139,12 @@ export class TestRunner {
   }
 
   private hear(event: RunnerEvent): void {
-    if (event.type === 'closed') this.execution.usable = false;
-    if (event.type === 'closed') this.becameWarm();
+    if (event.type === 'closed') {
+      this.execution.usable = false;
+      this.execution.hostMayStay = Boolean(event.stays);
+      this.becameWarm();
+    }
+    if (event.type === 'noted') this.wasNoted();
     if (event.type === 'warm') void this.getContainersReady().then(this.becameWarm);
     if (this.listener) this.listener(event);
     else this.events.push(event);

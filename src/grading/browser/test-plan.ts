@@ -1,8 +1,10 @@
 // The plan that every run of browser tests shares: a grading, the user tool, and an author's runs.
 import type { Job } from '../../../runtime/grader/messages.ts';
+import { unusualAmong } from '../../environment/capabilities.ts';
 import type { TaskContext } from '../../environment/environment.ts';
 import { hashOf } from '../../host/hash.ts';
 import type { BrowserRun } from '../../model/browser.ts';
+import type { ContainerSpec } from '../../sandbox/sandbox.ts';
 import { firstOf, within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
 import type { ActionListener, Phase, Plan, Results, Stop } from '../plan.ts';
@@ -15,7 +17,7 @@ import { appContainer } from './kept-build.ts';
 import { lastPair, rememberPair, type Pair } from './last-pair.ts';
 import { withRunner } from './runner-image.ts';
 import { RunnerReport } from './runner-report.ts';
-import { TestRunner, type RunnerOptions } from './runner.ts';
+import { clearForNextJob, TestRunner, type RunnerOptions } from './runner.ts';
 import { graderContainer, hiddenFilesOf } from './trusted-copy.ts';
 import { limitsOf, type TestFolder, type WebAppSpec } from './web-app-spec.ts';
 
@@ -69,6 +71,7 @@ export async function testPlan<Outcome>(
     const { signal, progress } = given;
     const { startSeconds, graderSeconds } = limitsOf(spec);
     const { runner: waiting, app: launched } = started.get(execution) as { runner: TestRunner; app?: LaunchedApp };
+    await firstOf(signal, [waiting.mayLaunch, waiting.lost]);
     const app = launched ?? (await launchApp(execution, given, spec, submission, home));
     const evidence = new Evidence(given.store.blobs, execution.container('grader'), options.onAction);
     const [ready, ended] = [signalled(), signalled()];
@@ -123,6 +126,10 @@ export async function testPlan<Outcome>(
         runnerStart({ ...pair.options, practise, equip }),
         ...(appAhead ? [{ do: 'call', call: launchAhead } as const] : []),
       ],
+      host:
+        mayKeepRunner(pair) && !practise && !equip && !appAhead
+          ? { name: 'grader', clear: clearForNextJob }
+          : undefined,
     },
     phases: [
       {
@@ -132,6 +139,14 @@ export async function testPlan<Outcome>(
     ],
     judge: (results) => judge({ ...results, report, runs }),
   };
+}
+
+/** A trusted copy is too large to search for what a job left, and an app with a network or more rights could leave more. */
+function mayKeepRunner({ containers: { app, grader }, options }: Pair): boolean {
+  const isConfined = ({ network, capabilities }: ContainerSpec): boolean =>
+    !network && unusualAmong(capabilities).length === 0;
+  const all = [app, grader, ...Object.values(app.services ?? {})];
+  return options.runner === 'playwright' && !options.codebase && all.every(isConfined);
 }
 
 function runnerStart(options: RunnerOptions): Phase {

@@ -3,7 +3,7 @@ import type { TaskContext } from '../../environment/environment.ts';
 import { inContainer } from '../../environment/image-commands.ts';
 import { hashOf } from '../../host/hash.ts';
 import type { Container, ContainerSpec, Image } from '../../sandbox/sandbox.ts';
-import { RUN_FOLDER, type FolderWrite } from './runner.ts';
+import { RUN_FOLDER, TESTS_FOLDER, type FolderWrite } from './runner.ts';
 import { readHar, readTestFolder, runnerFor } from './test-folder.ts';
 import type { Runner, TestFolder, WebAppSpec } from './web-app-spec.ts';
 
@@ -24,7 +24,7 @@ export async function hiddenFilesOf(spec: WebAppSpec, tests: TestFolder): Promis
   const [files, recorded] = await Promise.all([readTestFolder(tests.folder), spec.har ? readHar(spec.har) : []]);
   const codebase = tests.codebase ? spec.environment.workdir : undefined;
   const fix = codebase ? await spec.fix?.() : undefined;
-  const folder = codebase ?? `${RUN_FOLDER}/tests`;
+  const folder = codebase ?? TESTS_FOLDER;
   const writes = [
     ...(fix ? [{ folder, changes: fix }] : []),
     { folder, changes: { write: files } },

@@ -21,11 +21,13 @@ export interface Placement {
   hostnames?: string[];
   /** Set-up installs packages, so it keeps the capabilities that an image build has, and has no caps. */
   isSetup?: boolean;
+  /** Its network serves one group after another, so no closed connection may linger and hold a port. */
+  isHost?: boolean;
 }
 
 function settingsOf(
   spec: ContainerSpec,
-  { storeId, network, hostnames = [], isSetup }: Placement,
+  { storeId, network, hostnames = [], isSetup, isHost }: Placement,
 ): Dockerode.ContainerCreateOptions {
   const memory = (spec.memoryMb ?? DEFAULT_LIMITS.memoryMb) * MB;
   const hardening = {
@@ -62,6 +64,7 @@ function settingsOf(
       ExtraHosts: hostnames.map((name) => `${name}:127.0.0.1`),
       ShmSize: DEFAULT_LIMITS.sharedMemoryMb * MB,
       LogConfig: { Type: 'none', Config: {} },
+      ...(isHost && { Sysctls: { 'net.ipv4.tcp_max_tw_buckets': '0' } }),
       ...(!isSetup && hardening),
     },
   };

@@ -8,7 +8,16 @@ import { RemoteContainer } from '../remote/container.ts';
 import { MARK_USED } from '../remote/lifeline.ts';
 import { LABELS } from '../remote/transport.ts';
 import { Roster } from '../roster.ts';
-import type { Container, ContainerGroup, ContainerSpec, Image, ImageSource, Layer, Sandbox } from '../sandbox.ts';
+import type {
+  Container,
+  ContainerGroup,
+  ContainerSpec,
+  HostContainer,
+  Image,
+  ImageSource,
+  Layer,
+  Sandbox,
+} from '../sandbox.ts';
 import { commit, commitFlattened } from './commit.ts';
 import { DockerTransport, removeContainer, type Placement } from './container.ts';
 import type { Connection } from './dial.ts';
@@ -53,7 +62,7 @@ export class DockerSandbox implements Sandbox {
     const name = tagFor('layer', base.id, base.user, layer.key, layer.env, layer.flatten);
     return this.images.cached(name, work, async (shared) => {
       const spec = { image: base, role: 'setup', env: layer.env, network: true };
-      const [container] = (await this.launch([spec], shared, true)).containers as [Container];
+      const [container] = (await this.launch([spec], shared, { isSetup: true })).containers as [Container];
       shared.signal.addEventListener('abort', () => void container.remove().catch(() => {}));
       try {
         await layer.make(container);
@@ -73,6 +82,17 @@ export class DockerSandbox implements Sandbox {
 
   startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>> {
     return startNamed(specs, work, (list) => this.launch(list, work));
+  }
+
+  async startHost(spec: ContainerSpec, guests: ContainerSpec[], work: Work): Promise<HostContainer> {
+    const all = [spec, ...guests.flatMap((guest) => [guest, ...Object.values(guest.services ?? {})])];
+    const hostnames = all.flatMap((each) => each.hostnames ?? []);
+    const holder = { ...spec, hostnames, looksOnline: all.some((each) => each.looksOnline) };
+    const [container] = (await this.launch([holder], work, { isHost: true })).containers as [Container];
+    return {
+      container,
+      startGroup: (specs, given) => startNamed(specs, given, (list) => this.join(container, list, given)),
+    };
   }
 
   async adopt(id: string): Promise<Container | undefined> {
@@ -113,13 +133,17 @@ export class DockerSandbox implements Sandbox {
   }
 
   /** The first container holds the network namespace, and the others join it. */
-  private launch(specs: ContainerSpec[], work: Work, isSetup = false): Promise<Started> {
+  private launch(
+    specs: ContainerSpec[],
+    work: Work,
+    kind: Pick<Placement, 'isSetup' | 'isHost'> = {},
+  ): Promise<Started> {
     return this.roster.admit(work, async (signal) => {
       const [first, ...others] = specs as [ContainerSpec, ...ContainerSpec[]];
       const network = specs.some((spec) => spec.network) ? await this.engine.outsideNetwork() : 'none';
       const holder = await this.create(first, {
         network,
-        isSetup,
+        ...kind,
         hostnames: specs.flatMap((spec) => spec.hostnames ?? []),
       });
       const joined = { network: `container:${holder.container.id}` };
@@ -137,6 +161,27 @@ export class DockerSandbox implements Sandbox {
         return { containers: [holder, ...guests].map(({ container }) => container), remove };
       } catch (error) {
         await remove();
+        throw error;
+      }
+    });
+  }
+
+  private join(holder: Container, specs: ContainerSpec[], work: Work): Promise<Started> {
+    return this.roster.admit(work, async () => {
+      const creating = specs.map((spec) => this.create(spec, { network: `container:${holder.id}` }));
+      // A host may be used again only if this succeeds.
+      const remove = async (): Promise<void> => {
+        const made = (await Promise.allSettled(creating)).flatMap((each) =>
+          each.status === 'fulfilled' ? each.value : [],
+        );
+        await Promise.all(made.map(({ container }) => container.remove()));
+      };
+      try {
+        const guests = await Promise.all(creating);
+        await Promise.all(guests.map(({ transport }) => transport.start()));
+        return { containers: guests.map(({ container }) => container), remove };
+      } catch (error) {
+        await remove().catch(() => {});
         throw error;
       }
     });
