@@ -42,9 +42,13 @@ export class Execution {
     if (live) execution.containers[target] = live;
     if (host) execution.containers[plan.ahead?.host?.name ?? ''] = host.container;
     const fresh = Object.entries(plan.containers).filter(([name]) => !execution.containers[name]);
+    const onRunning = (containers: Record<string, Container>): void => {
+      Object.assign(execution.containers, containers);
+      plan.ahead?.first?.(execution);
+    };
     try {
       if (fresh.length > 0)
-        execution.add(await (host ?? context.sandbox).startGroup(Object.fromEntries(fresh), context));
+        execution.add(await (host ?? context.sandbox).startGroup(Object.fromEntries(fresh), { ...context, onRunning }));
       await execution.run(context, plan.ahead?.phases ?? [], submission);
       return execution;
     } catch (error) {

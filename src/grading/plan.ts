@@ -18,11 +18,19 @@ export interface Plan<Outcome> {
   target?: string;
   /** Its tests wait on a browser for a few seconds at most, so a crowded machine may fail them. */
   hasBrowser?: boolean;
-  /** Phases that may run before the plan is needed. Plans with the same key can use each other's. */
-  ahead?: { key: string; phases: Phase[]; host?: Host };
+  ahead?: Ahead;
   phases: Phase[];
   /** Reads what the phases left. It starts nothing. */
   judge(results: Results): Outcome | Promise<Outcome>;
+}
+
+/** What may be done before a plan is needed. Plans with the same key can use each other's. */
+export interface Ahead {
+  key: string;
+  /** Called as soon as the containers run, while their services still start. */
+  first?: (execution: Execution) => void;
+  phases?: Phase[];
+  host?: Host;
 }
 
 /** One of a plan's containers that runs none of the submission's code, and so may serve one run after another. */

@@ -3,7 +3,7 @@ import { machineFault } from '../model/errors.ts';
 import { cutMiddle } from '../model/wording.ts';
 import type { Work } from '../model/work.ts';
 import { exec } from './exec.ts';
-import type { Container, ContainerGroup, ContainerSpec, HealthCheck } from './sandbox.ts';
+import type { Container, ContainerGroup, ContainerSpec, GroupWork, HealthCheck } from './sandbox.ts';
 
 /** What a container's `boot` command prints. A service's process id is beside it, in `.pid`, and a failure's code in `.failed`. */
 export const BOOT_LOG = '/tmp/.task-replay-boot.log';
@@ -19,7 +19,7 @@ export interface Started {
 /** What every sandbox does with a group: `start` its containers, boot each, and wait until all are healthy. */
 export async function startNamed<Name extends string>(
   specs: Record<Name, ContainerSpec>,
-  work: Work,
+  work: GroupWork,
   start: (specs: ContainerSpec[]) => Promise<Started>,
 ): Promise<ContainerGroup<Name>> {
   const own = Object.entries<ContainerSpec>(specs);
@@ -42,6 +42,7 @@ export async function startNamed<Name extends string>(
     return healthy.get(name) ?? Promise.resolve();
   };
   try {
+    work.onRunning?.(containers);
     if (services.length > 0) work.progress?.(`Starting ${services.map(([name]) => name).join(', ')}`);
     await Promise.all(services.map(([name]) => serviceIsUp(name)));
     await Promise.all(own.map(([name, spec]) => bringUp(name, containers[name] as Container, spec, work)));

@@ -19,7 +19,7 @@ export interface Sandbox {
   extend(base: Image, layer: Layer, work: Work): Promise<Image>;
   start(spec: ContainerSpec, work: Work): Promise<Container>;
   /** Named containers that share a network namespace and nothing else. It resolves when all of them are healthy. */
-  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>>;
+  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: GroupWork): Promise<ContainerGroup<Name>>;
   /** Starts a container that can hold the network for one group with these specs after another. */
   startHost?(spec: ContainerSpec, guests: ContainerSpec[], work: Work): Promise<HostContainer>;
   /** Takes over the `lasting` container that an earlier process left, if it still runs. */
@@ -128,10 +128,15 @@ export interface ContainerGroup<Name extends string = string> {
   remove(): Promise<void>;
 }
 
+export interface GroupWork extends Work {
+  /** Hears of the containers as soon as they run, before any has booted. */
+  onRunning?: (containers: Record<string, Container>) => void;
+}
+
 export interface HostContainer {
   container: Container;
   /** As the sandbox's own, but on this container's network. Removing the group leaves this container. */
-  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: Work): Promise<ContainerGroup<Name>>;
+  startGroup<Name extends string>(specs: Record<Name, ContainerSpec>, work: GroupWork): Promise<ContainerGroup<Name>>;
 }
 
 /** Folders are absolute POSIX paths, as in the container. The local sandbox maps them into a temporary folder. */

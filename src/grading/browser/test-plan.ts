@@ -7,7 +7,7 @@ import type { BrowserRun } from '../../model/browser.ts';
 import type { ContainerSpec } from '../../sandbox/sandbox.ts';
 import { firstOf, within } from '../deadline.ts';
 import type { Execution } from '../execute.ts';
-import type { ActionListener, Phase, Plan, Results, Stop } from '../plan.ts';
+import type { ActionListener, Ahead, Plan, Results, Stop } from '../plan.ts';
 import { Pool } from '../pool.ts';
 import { hashOfChanges, UNTOUCHED, type Submission } from '../submission.ts';
 import { launchApp, noAnswer, type LaunchedApp } from './app.ts';
@@ -122,10 +122,8 @@ export async function testPlan<Outcome>(
     // Equipment belongs to one run, so no other may take its containers.
     ahead: {
       key: keyOf(pair, served, equip && Math.random()),
-      phases: [
-        runnerStart({ ...pair.options, practise, equip }),
-        ...(appAhead ? [{ do: 'call', call: launchAhead } as const] : []),
-      ],
+      first: runnerStart({ ...pair.options, practise, equip }),
+      phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
       host:
         mayKeepRunner(pair) && !practise && !equip && !appAhead
           ? { name: 'grader', clear: clearForNextJob }
@@ -149,11 +147,8 @@ function mayKeepRunner({ containers: { app, grader }, options }: Pair): boolean 
   return options.runner === 'playwright' && !options.codebase && all.every(isConfined);
 }
 
-function runnerStart(options: RunnerOptions): Phase {
-  return {
-    do: 'call',
-    call: async (execution) => void started.set(execution, { runner: new TestRunner(execution, options) }),
-  };
+function runnerStart(options: RunnerOptions): Ahead['first'] {
+  return (execution) => void started.set(execution, { runner: new TestRunner(execution, options) });
 }
 
 function keyOf(pair: Pair, ...particulars: unknown[]): string {
@@ -164,7 +159,7 @@ function keyOf(pair: Pair, ...particulars: unknown[]): string {
 export async function startLastPair(context: TaskContext, graderFolder: string): Promise<void> {
   const pair = await lastPair(context, graderFolder);
   if (!pair) return;
-  const ahead = { key: keyOf(pair), phases: [runnerStart(pair.options)] };
+  const ahead = { key: keyOf(pair), first: runnerStart(pair.options) };
   const plan = { submission: UNTOUCHED, containers: pair.containers, ahead, phases: [], judge: (): void => {} };
   void Pool.of(context.sandbox).prepare(context, plan);
 }
