@@ -7,8 +7,9 @@ import { harnessVariables } from '../scripts/rig/harnesses.ts';
 import { run } from '../scripts/rig/system.ts';
 import { freePort } from '../src/host/free-port.ts';
 import { packageFile } from '../src/host/package-files.ts';
+import { growth } from './growth.ts';
 import { compared, ratioOf, timeMs, type Benchmark } from './harness.ts';
-import { measuredCommand, passingRun } from './peak-memory.ts';
+import { measuredCommand, passingRun, timeAndMemory, type Measured } from './peak-memory.ts';
 import { playwrightIn } from './plain-playwright.ts';
 
 const TASK = packageFile('examples', 'guestbook');
@@ -32,22 +33,27 @@ async function composeAndTest(folder: string, engine: string): Promise<() => Pro
   return () => timeMs(() => compose('up', '--wait').then(test)).finally(() => compose('down', '--volumes'));
 }
 
-const benchmark: Benchmark = async () => {
+const benchmark: Benchmark = async (scale) => {
   const folder = await mkdtemp(join(tmpdir(), 'tr-bench-'));
   const engine = await startEngine();
   try {
     await makePostgresImage(engine.host);
-    const peer = await composeAndTest(folder, engine.host);
     const [flags, env] = [['--sandbox=docker', '--store', join(folder, 'store')], { DOCKER_HOST: engine.host }];
     const grade = async (): Promise<number> => (await measuredCommand(['grade', TASK, '--solution', ...flags], env)).ms;
+    const runOf = (count: number): Promise<Measured> =>
+      passingRun([TASK, '--baseline=solution', `--attempts=${count}`, '--workers=1', ...flags], count, env);
     await grade();
+    if (scale > 1) {
+      const [few, many] = [await runOf(ROUNDS), await runOf(ROUNDS * scale)];
+      return growth(timeAndMemory('a run with Postgres', few), timeAndMemory('a run with Postgres', many), scale);
+    }
+    const peer = await composeAndTest(folder, engine.host);
     const [ours, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       theirs.push(await peer());
       ours.push(await grade());
     }
-    const many = [TASK, '--baseline=solution', `--attempts=${ROUNDS}`, '--workers=1', ...flags];
-    const eachMs = (await passingRun(many, ROUNDS, env)).ms / ROUNDS;
+    const eachMs = (await runOf(ROUNDS)).ms / ROUNDS;
     return [
       ratioOf('grade with Postgres', compared(ours, theirs), 0.5),
       ratioOf(`each of a run of ${ROUNDS}, with one worker`, compared([eachMs], theirs), 0.5),

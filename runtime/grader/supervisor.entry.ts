@@ -99,7 +99,7 @@ async function passOnJobs(
     await host.next();
     forgetEvents();
     output = new BoundedOutput(KEEP_OUTPUT_BYTES);
-    if (!clear()) return report({ type: 'cleared' });
+    if ((runner.exitCode ?? runner.signalCode) !== null || !clear()) return report({ type: 'cleared' });
     const testsFolder = join(RUN_FOLDER, `job-${jobs}`, 'tests');
     mkdirSync(testsFolder, { recursive: true });
     report({ type: 'cleared', testsFolder });

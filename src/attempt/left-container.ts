@@ -52,8 +52,8 @@ export function noteContainer(
 }
 
 /** Whether a container that this process noted, and still holds, can run a command as it is. */
-export async function isStillReady(store: Store, attempt: string, box?: AttemptContainer): Promise<boolean> {
-  return box !== undefined && !(await hasIdled(store, attempt)) && !(await box.mirror.causeOfLoss());
+export async function isStillReady(store: Store, attempt: string, box: AttemptContainer): Promise<boolean> {
+  return !(await hasIdled(store, attempt)) && !(await box.mirror.causeOfLoss());
 }
 
 async function hasIdled(store: Store, attempt: string): Promise<boolean> {

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import type { TaskContext } from '../environment/environment.ts';
 import { openApp, type ServedApp } from '../grading/open-app.ts';
 import type { ActionListener } from '../grading/plan.ts';
@@ -352,10 +351,11 @@ export class LiveAttempt {
 
   /** Says whether the attempt and its container are as they were left. If not, it stays paused for good. */
   async unpause(): Promise<boolean> {
-    const isAsLeft =
-      existsSync(this.workingCopy) && (await isStillReady(this.base.store, this.id, this.files.container));
+    const box = this.files.container;
+    const isAsLeft = box && WorkingCopy.isMade(this.workingCopy) && (await isStillReady(this.base.store, this.id, box));
     this.paused = !(isAsLeft && (await this.lease.unpause()));
     await (this.paused ? this.lease.release() : this.journal.refresh());
+    if (box && !this.paused) await this.files.use({ ...box, adopted: true });
     return !this.paused;
   }
 

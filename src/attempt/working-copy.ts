@@ -40,8 +40,12 @@ export class WorkingCopy {
     return copy;
   }
 
+  static isMade(folder: string): boolean {
+    return existsSync(indexPath(folder)) && existsSync(folder);
+  }
+
   static async find(store: Store, folder: string): Promise<WorkingCopy | undefined> {
-    if (!existsSync(indexPath(folder)) || !existsSync(folder)) return undefined;
+    if (!WorkingCopy.isMade(folder)) return undefined;
     const copy = await WorkingCopy.at(store, folder, indexPath(folder));
     await copy.index.load();
     return copy;

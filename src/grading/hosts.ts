@@ -1,6 +1,6 @@
 import type { TaskContext } from '../environment/environment.ts';
-import type { HostContainer } from '../sandbox/sandbox.ts';
-import type { Plan } from './plan.ts';
+import type { Container, HostContainer } from '../sandbox/sandbox.ts';
+import type { Host, Plan } from './plan.ts';
 
 /** One runs while the other is made ready. */
 const MOST_KEPT = 2;
@@ -14,6 +14,11 @@ interface Kept {
 }
 
 const remove = (host?: HostContainer): Promise<void> | undefined => host?.container.remove().catch(() => {});
+
+/** A kill for want of memory stays on a container's record, and would be charged to the next run. */
+async function isAsNew(host: Host, container: Container): Promise<boolean> {
+  return !(await container.ranOutOfMemory()) && host.clear(container);
+}
 
 /** The host containers that have served a run, and wait for another of a plan with the same key. */
 export class Hosts {
@@ -31,9 +36,10 @@ export class Hosts {
     const { [ahead?.host?.name ?? '']: spec, ...guests } = containers;
     if (!ahead?.host || !spec) return undefined;
     const used = await this.withdraw(this.kept.find(({ key }) => key === ahead.key));
-    if (used && (await ahead.host.clear(used.container).catch(() => false))) return used;
+    if (used && (await isAsNew(ahead.host, used.container).catch(() => false))) return used;
     void remove(used);
-    return context.sandbox.startHost?.(spec, Object.values(guests), context);
+    // An engine may refuse a host's settings. Any other fault comes again as the plan starts without one.
+    return context.sandbox.startHost?.(spec, Object.values(guests), context).catch(() => undefined);
   }
 
   private async withdraw(entry: Kept | undefined): Promise<HostContainer | undefined> {

@@ -12,6 +12,7 @@ export class Turns {
   private lastAlone: Promise<unknown> = Promise.resolve();
   private readonly entrance = pLimit(1);
   private inside = 0;
+  private onLeave = (): void => {};
 
   constructor(
     private readonly sureRoom = Math.ceil(availableParallelism() / CORES_A_RUN),
@@ -29,10 +30,13 @@ export class Turns {
   whenThereIsRoom<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     return this.together(async () => {
       await this.entrance(async () => {
-        while (this.inside >= this.sureRoom && !signal?.aborted && !(await this.hasRoom()));
+        while (this.inside >= this.sureRoom && !signal?.aborted && !(await this.hasRoomSoon()));
         this.inside++;
       });
-      return work().finally(() => this.inside--);
+      return work().finally(() => {
+        this.inside--;
+        this.onLeave();
+      });
     });
   }
 
@@ -40,5 +44,10 @@ export class Turns {
     const result = Promise.all([this.lastAlone, ...this.running]).then(work);
     this.lastAlone = Promise.allSettled([result]);
     return result;
+  }
+
+  /** Looking for room takes a while, and is cut short when a run ends. */
+  private hasRoomSoon(): Promise<boolean> {
+    return Promise.race([this.hasRoom(), new Promise<boolean>((resolve) => (this.onLeave = () => resolve(false)))]);
   }
 }

@@ -17,6 +17,8 @@ export interface Lease {
 
 const HEARTBEAT_MS = 10_000;
 const CLOCK_SLACK_MS = 60_000;
+/** In place of the time since which a claim has been held. */
+const PAUSED = '0';
 
 /** Lets one process at a time drive something. A lease ends with its process, however that ends. */
 export class Leases {
@@ -67,8 +69,7 @@ async function removeClaim(folder: string, claim: string): Promise<void> {
 }
 
 function heldLease(folder: string, claim: string): Lease {
-  // It reads as a claim from before the machine started, which holds nothing.
-  const paused = [processTable(), process.pid, 0, randomUUID()].join('_');
+  const paused = [processTable(), process.pid, PAUSED, randomUUID()].join('_');
   const [claimPath, pausedPath] = [join(folder, claim), join(folder, paused)];
   // The claim is touched for the processes that cannot see this one.
   const touch = (): Promise<void> => utimes(claimPath, new Date(), new Date()).catch(() => {});
@@ -95,6 +96,7 @@ function heldLease(folder: string, claim: string): Lease {
 
 function isLive(folder: string, claim: string): boolean {
   const [table, pid, since] = claim.split('_');
+  if (since === PAUSED) return false;
   // Process ids mean nothing after a restart.
   const sinceBoot = Number(since) >= Date.now() - uptime() * 1000 - CLOCK_SLACK_MS;
   if (sinceBoot && isRunning(Number(pid))) return true;

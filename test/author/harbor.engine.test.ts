@@ -5,7 +5,7 @@ import { cli } from '../support/cli.ts';
 import { engineEnv } from '../support/engine.ts';
 import { folderWith } from '../support/files.ts';
 
-test('a task exported for Harbor imports back, and gives the same verdicts', { tags: ['long'] }, async () => {
+test('a task exported for Harbor imports back, and gives the same verdicts', async () => {
   const [out, store] = [await folderWith(), await folderWith()];
   const run = async (...args: string[]) =>
     (await cli([...args, '--sandbox', 'docker', '--store', store, '--json'], engineEnv())).json;

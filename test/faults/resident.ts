@@ -12,17 +12,13 @@ const TAKING_UP = 'Preparing the working copy';
 
 async function attemptWithResident(rig: Rig) {
   const task = await webTask(rig);
-  await rig.write('web', { 'snapshot/.gitignore': '.env\n' });
+  await rig.write('web', { 'snapshot/.gitignore': '.env\ndata\n' });
   const { attempt, workingCopy } = await rig.must('attempt', 'start', task);
   const start = (command: string, ...flags: string[]) => rig.start('attempt', 'exec', attempt, command, ...flags);
   const exec = async (command: string) => (await rig.must('attempt', 'exec', attempt, command)).output as string;
-  /** Runs commands until a resident answers, and gives its process id. */
+  /** Has a resident answer, straight after the command that starts it, and gives its process id. */
   const resident = async () => {
     await exec('true');
-    await waitFor('a resident to listen', async () => {
-      const sockets = await readFile('/proc/net/unix', 'utf8');
-      return (await rig.residents()).some(({ socket }) => sockets.includes(socket));
-    });
     assert.deepEqual(await start('true').ended, { stdout: '\n', stderr: '', exitCode: 0 });
     const [only, ...others] = await rig.residents();
     assert.deepEqual(others, []);
@@ -47,6 +43,9 @@ export const residentCommands: Scenario = async (rig) => {
   const { output, files } = JSON.parse((await slow.ended).stdout);
   assert.deepEqual([output.trim(), files[0].path], ['[The command was ended: it was cancelled.]', 'begun']);
 
+  await exec('mkdir data; cd data; seq 600 | xargs touch');
+  await exec('rm data/??*');
+
   // All is stored by the time that a command has answered.
   await exec('echo key >.env; echo script >/tmp/repro.sh');
   assert.deepEqual(
@@ -55,7 +54,7 @@ export const residentCommands: Scenario = async (rig) => {
   );
   process.kill(pid, 'SIGKILL');
   await docker(rig.host, 'rm', '--force', container);
-  assert.equal(await exec('cat .env /tmp/repro.sh made'), 'key\nscript\nmade\n');
+  assert.equal(await exec('cat .env /tmp/repro.sh made; ls data/1'), 'key\nscript\nmade\ndata/1\n');
   await rig.must('attempt', 'stop', attempt);
   return 'a resident ran, failed and cancelled commands as the command line does, and its death lost nothing';
 };

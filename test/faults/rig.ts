@@ -159,8 +159,8 @@ export class Rig {
   async residents() {
     return (await this.processes()).flatMap((line) => {
       const [, pid, start] = /^(\d+) .*resident\.cjs\0(.*)\0$/.exec(line) ?? [];
-      const { socket = '', attempt = '' } = JSON.parse(start ?? '{}') as Record<string, string>;
-      return start && existsSync(this.reach(join(this.store, 'leases', attempt))) ? [{ pid: Number(pid), socket }] : [];
+      const { attempt = '' } = JSON.parse(start ?? '{}') as Record<string, string>;
+      return start && existsSync(this.reach(join(this.store, 'leases', attempt))) ? [{ pid: Number(pid) }] : [];
     });
   }
 

@@ -143,6 +143,15 @@ test('past the runs that surely fit, one starts when a core is idle or another h
   await Promise.all(all);
 });
 
+test('a waiting run does not sit out a look for room once another has ended', async () => {
+  const turns = new Turns(1, () => new Promise(() => {}));
+  expect(await Promise.all(['a', 'b', 'c'].map((name) => turns.whenThereIsRoom(() => sleep(5, name))))).toEqual([
+    'a',
+    'b',
+    'c',
+  ]);
+});
+
 test.each([
   [3, 4500, 'Timeout: 5000ms', false, true],
   [3, 2000, 'Timeout: 5000ms', false, false],

@@ -122,6 +122,12 @@ test('a lease has one holder at a time', async () => {
   await (await leases.take('a', 'Attempt a', 0)).release();
 });
 
+test('a lease that was paused on another machine is free', async () => {
+  const { leases, folder } = await newStore();
+  await writeFiles(join(folder, 'leases', 'a'), { '0ther_99999999_0_x': '' });
+  expect(await leases.isHeld('a')).toBe(false);
+});
+
 test('a paused lease is free, and comes back only if nobody has taken it meanwhile', async () => {
   const { leases } = await newStore();
   const lease = await leases.take('a', 'Attempt a');

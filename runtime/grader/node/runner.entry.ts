@@ -25,7 +25,7 @@ const supervisor = createInterface(process.stdin)
 const nextLine = async (): Promise<string> => String((await supervisor.next()).value);
 const startModuleLoader = deferModuleLoader();
 /** For the first global set-up. */
-const gate: { appIsUp?: Promise<void> } = {};
+let appIsUp: Promise<void> | undefined;
 
 /** Says whether its kind of job leaves the runner fit for another. */
 async function runJob(worker: EarlyWorker, runTests: RunTests): Promise<boolean> {
@@ -40,11 +40,11 @@ async function runJob(worker: EarlyWorker, runTests: RunTests): Promise<boolean>
   compileSpecs();
 
   // Specs and a grader's own configuration are run only once the app is up, since one may call it as it loads.
-  gate.appIsUp = nextLine().then((url) => {
+  appIsUp = nextLine().then((url) => {
     Object.assign(process.env, { BASE_URL: url, TASK_REPLAY_APP_URL: url, PORT: String(job.port) });
   });
   const own = ownConfigFile(job);
-  if (own) await gate.appIsUp;
+  if (own) await appIsUp;
   const config = writeConfigFile(own);
   process.chdir(workingFolder(dirname(config)));
   const { isPlain } = await runTests(config, { filters: specFilters(job), list: job.list });
@@ -61,7 +61,7 @@ async function main(): Promise<void> {
   ignoreOnly(() =>
     report({ type: 'warning', message: 'The grader marks a test with `.only`. All its tests were run.' }),
   );
-  Object.assign(globalThis, { taskReplayGate: gate });
+  Object.assign(globalThis, { taskReplayAppIsUp: () => appIsUp });
   await warmUpCompiler();
   const isAsBefore = noteProcess();
   for (let jobs = 1; (await runJob(worker, runTests)) && MAY_STAY && jobs < MOST_JOBS; jobs++) {

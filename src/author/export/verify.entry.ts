@@ -10,7 +10,9 @@ import { UNTOUCHED } from '../../grading/submission.ts';
 import { graded } from '../../grading/verdict.ts';
 import { diskOf } from '../../host/disk.ts';
 import type { Grading } from '../../model/grading.ts';
+import { startNamed } from '../../sandbox/group.ts';
 import { LocalContainer } from '../../sandbox/local/container.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { Blobs } from '../../store/blobs.ts';
 import { TRUSTED_ROOT, type VerifierPlan } from './verifier-plan.ts';
 
@@ -30,12 +32,15 @@ async function grade({ spec, workdir }: VerifierPlan): Promise<Grading> {
     app: new LocalContainer({ ...parts, id: 'app', root: '/' }),
     grader: new LocalContainer({ ...parts, id: 'grader', root: spec.grader.codebase ? TRUSTED_ROOT : temp }),
   };
-  const remove = (): Promise<unknown> => Promise.all([containers.app.remove(), containers.grader.remove()]);
+  const remove = async (): Promise<void> => {
+    await Promise.all([containers.app.remove(), containers.grader.remove()]);
+  };
   const [image, blobs] = [{ id: 'this container' }, new Blobs(join(temp, 'blobs'))];
-  const sandbox = {
+  const sandbox: Pick<Sandbox, 'image' | 'extend' | 'startGroup'> = {
     image: async () => image,
     extend: async () => image,
-    startGroup: async () => ({ containers, remove }),
+    startGroup: (specs, work) =>
+      startNamed(specs, work, async () => ({ containers: [containers.app, containers.grader], remove })),
   };
   const context = { sandbox, store: { blobs } } as unknown as TaskContext;
   const environment = { container: { image }, workdir, warnings: [] };

@@ -3,9 +3,8 @@
 // be killed at any time, and it ends as soon as anything else takes the attempt.
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
-import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXECS_A_COMMAND } from '../../attempt/left-container.ts';
@@ -34,7 +33,6 @@ export class Resident {
 
   /** Resolves once it is no longer wanted, or the context's signal has come. */
   async serve(path: string): Promise<void> {
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     await rm(path, { force: true });
     const server = createServer((socket) => this.accept(socket)).listen(path);
     await once(server, 'listening');

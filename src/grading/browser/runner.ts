@@ -56,6 +56,14 @@ export async function installRunner(grader: Container): Promise<void> {
 
 const supervisors = new WeakMap<Container, Supervisor>();
 
+/** Such tests may count on being in `TESTS_FOLDER`, as only a runner's first job is. */
+export function namesRunFolder(writes: FolderWrite[]): boolean {
+  const files = writes.flatMap(({ changes }) => changes.write ?? []);
+  return files.some(({ content }) =>
+    Buffer.from(content.buffer, content.byteOffset, content.length).includes(RUN_FOLDER),
+  );
+}
+
 /** Clears a grader's container of its last job, and says whether it can take another. */
 export async function clearForNextJob(grader: Container): Promise<boolean> {
   return (await supervisors.get(grader)?.startAgain()) ?? false;

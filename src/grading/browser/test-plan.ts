@@ -17,7 +17,7 @@ import { appContainer } from './kept-build.ts';
 import { lastPair, rememberPair, type Pair } from './last-pair.ts';
 import { withRunner } from './runner-image.ts';
 import { RunnerReport } from './runner-report.ts';
-import { clearForNextJob, TestRunner, type RunnerOptions } from './runner.ts';
+import { clearForNextJob, namesRunFolder, TestRunner, type RunnerOptions } from './runner.ts';
 import { graderContainer, hiddenFilesOf } from './trusted-copy.ts';
 import { limitsOf, type TestFolder, type WebAppSpec } from './web-app-spec.ts';
 
@@ -114,6 +114,8 @@ export async function testPlan<Outcome>(
     }
   }
 
+  const namesFolder = namesRunFolder(writes);
+  const mayStay = mayKeepRunner(pair) && !(namesFolder || practise || equip || appAhead);
   const served = appAhead && [spec.app, spec.limits, hashOfChanges(submission.changes)];
   return {
     submission,
@@ -121,13 +123,10 @@ export async function testPlan<Outcome>(
     hasBrowser: true,
     // Equipment belongs to one run, so no other may take its containers.
     ahead: {
-      key: keyOf(pair, served, equip && Math.random()),
+      key: keyOf(pair, served, namesFolder, equip && Math.random()),
       first: runnerStart({ ...pair.options, practise, equip }),
       phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
-      host:
-        mayKeepRunner(pair) && !practise && !equip && !appAhead
-          ? { name: 'grader', clear: clearForNextJob }
-          : undefined,
+      host: mayStay ? { name: 'grader', clear: clearForNextJob } : undefined,
     },
     phases: [
       {

@@ -37,6 +37,8 @@ interface Created {
   transport: DockerTransport;
 }
 
+const onNetworkOf = ({ container }: Created): { network: string } => ({ network: `container:${container.id}` });
+
 export class DockerSandbox implements Sandbox {
   readonly kind = 'docker';
   readonly capabilities = { images: true, isolates: true, ownPorts: true, keepsContainers: true };
@@ -88,10 +90,12 @@ export class DockerSandbox implements Sandbox {
     const all = [spec, ...guests.flatMap((guest) => [guest, ...Object.values(guest.services ?? {})])];
     const hostnames = all.flatMap((each) => each.hostnames ?? []);
     const holder = { ...spec, hostnames, looksOnline: all.some((each) => each.looksOnline) };
-    const [container] = (await this.launch([holder], work, { isHost: true })).containers as [Container];
+    const host = await this.launch([holder], work, { isHost: true });
+    const join = (list: ContainerSpec[], given: Work): Promise<Started> =>
+      this.roster.admit(given, () => this.join(host.holder, list));
     return {
-      container,
-      startGroup: (specs, given) => startNamed(specs, given, (list) => this.join(container, list, given)),
+      container: host.holder.container,
+      startGroup: (specs, given) => startNamed(specs, given, (list) => join(list, given)),
     };
   }
 
@@ -137,7 +141,7 @@ export class DockerSandbox implements Sandbox {
     specs: ContainerSpec[],
     work: Work,
     kind: Pick<Placement, 'isSetup' | 'isHost'> = {},
-  ): Promise<Started> {
+  ): Promise<Started & { holder: Created }> {
     return this.roster.admit(work, async (signal) => {
       const [first, ...others] = specs as [ContainerSpec, ...ContainerSpec[]];
       const network = specs.some((spec) => spec.network) ? await this.engine.outsideNetwork() : 'none';
@@ -146,19 +150,15 @@ export class DockerSandbox implements Sandbox {
         ...kind,
         hostnames: specs.flatMap((spec) => spec.hostnames ?? []),
       });
-      const joined = { network: `container:${holder.container.id}` };
-      const creating = others.map((spec) => this.create(spec, joined));
-      const all = [Promise.resolve(holder), ...creating];
+      let guests: Started | undefined;
       const remove = async (): Promise<void> => {
-        await Promise.allSettled(all.map(async (each) => (await each).container.remove()));
+        await Promise.allSettled([holder.container.remove(), guests?.remove()]);
       };
       try {
-        const [guests] = await Promise.all([Promise.all(creating), holder.transport.start()]);
-        holder.transport.guests = guests.map(({ transport }) => transport);
-        await Promise.all(guests.map(({ transport }) => transport.start()));
+        guests = await this.join(holder, others, holder.transport.start());
         if (network === 'none' && specs.some((spec) => spec.looksOnline))
-          await this.addDeadEnd(joined, { ...work, signal });
-        return { containers: [holder, ...guests].map(({ container }) => container), remove };
+          await this.addDeadEnd(holder, { ...work, signal });
+        return { holder, containers: [holder.container, ...guests.containers], remove };
       } catch (error) {
         await remove();
         throw error;
@@ -166,31 +166,31 @@ export class DockerSandbox implements Sandbox {
     });
   }
 
-  private join(holder: Container, specs: ContainerSpec[], work: Work): Promise<Started> {
-    return this.roster.admit(work, async () => {
-      const creating = specs.map((spec) => this.create(spec, { network: `container:${holder.id}` }));
-      // A host may be used again only if this succeeds.
-      const remove = async (): Promise<void> => {
-        const made = (await Promise.allSettled(creating)).flatMap((each) =>
-          each.status === 'fulfilled' ? each.value : [],
-        );
-        await Promise.all(made.map(({ container }) => container.remove()));
-      };
-      try {
-        const guests = await Promise.all(creating);
-        await Promise.all(guests.map(({ transport }) => transport.start()));
-        return { containers: guests.map(({ container }) => container), remove };
-      } catch (error) {
-        await remove().catch(() => {});
-        throw error;
-      }
-    });
+  /** Starts containers on a holder's network, once that runs. Their removal fails if one may still be there. */
+  private async join(holder: Created, specs: ContainerSpec[], running?: Promise<void>): Promise<Started> {
+    const creating = specs.map((spec) => this.create(spec, onNetworkOf(holder)));
+    const remove = async (): Promise<void> => {
+      const made = (await Promise.allSettled(creating)).filter((each) => each.status === 'fulfilled');
+      await Promise.all(made.map(({ value }) => value.container.remove()));
+    };
+    try {
+      const [guests] = await Promise.all([Promise.all(creating), running]);
+      holder.transport.guests = guests.map(({ transport }) => transport);
+      await Promise.all(guests.map(({ transport }) => transport.start()));
+      return { containers: guests.map(({ container }) => container), remove };
+    } catch (error) {
+      await remove().catch(() => {});
+      throw error;
+    }
   }
 
   /** A short-lived container of ours changes the network, so that the task's own never have the right to. */
-  private async addDeadEnd(joined: { network: string }, work: Work): Promise<void> {
+  private async addDeadEnd(holder: Created, work: Work): Promise<void> {
     const image = await this.image({ type: 'default' }, work);
-    const { container, transport } = await this.create({ image, role: 'network', capabilities: ['NET_ADMIN'] }, joined);
+    const { container, transport } = await this.create(
+      { image, role: 'network', capabilities: ['NET_ADMIN'] },
+      onNetworkOf(holder),
+    );
     try {
       await transport.start();
       const { exitCode, output } = await exec(container, ADD_DEAD_END, { signal: work.signal });
