@@ -49,7 +49,9 @@ export async function pruneStore(services: Services): Promise<void> {
       .map(({ attempt, files }) => `${attempt} stays: no step holds its ${someIds(files)}.`),
   ];
   if (!(await confirm(`Free about ${byteSize(plan.bytes)}?`, detail.join('\n'), 'Prune'))) return;
-  await services.withProgress('Pruning the store', (work) => plan.apply(work));
-  const { bytes: left } = await sizeOf(store);
+  const { bytes: left } = await services.withProgress('Pruning the store', async (work) => {
+    await plan.apply(work);
+    return sizeOf(store, work);
+  });
   void vscode.window.showInformationMessage(`Pruned the store from ${byteSize(bytes)} to ${byteSize(left)}.`);
 }
