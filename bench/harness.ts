@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /** One goal. `measured` is a ratio against a peer in the same run, unless the goal itself is a time or a size. */
 export interface Figure {
   name: string;
@@ -35,10 +37,12 @@ export async function race(
   rounds: number,
   ours: () => Promise<unknown>,
   peer: () => Promise<unknown>,
+  settleMs = 0,
 ): Promise<Comparison> {
   const times: [number[], number[]] = [[], []];
   for (let round = 0; round < rounds; round++) {
     times[0].push(await timeMs(ours));
+    await sleep(settleMs);
     times[1].push(await timeMs(peer));
   }
   return compared(times[0], times[1]);

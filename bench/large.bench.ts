@@ -10,6 +10,8 @@ import { measuredCommand, timeAndMemory, type Measured } from './peak-memory.ts'
 import { plainPlaywright, TASK, type Run } from './plain-playwright.ts';
 
 const ROUNDS = 5;
+/** After a command the resident opens execs for the next, which would slow the peer's. */
+const SETTLE_MS = 300;
 const FILES_A_FOLDER = 50;
 
 type Command = (...args: string[]) => Promise<Measured>;
@@ -52,8 +54,8 @@ async function measure(folder: string, host: string, share: number): Promise<{ r
   try {
     const [ours, peer] = await trivialCommands(command, attempt, host);
     // These start the resident, and have it take the attempt up.
-    const early = await race(2, ours, peer);
-    const later = await race(ROUNDS, ours, peer);
+    const early = await race(2, ours, peer, SETTLE_MS);
+    const later = await race(ROUNDS, ours, peer, SETTLE_MS);
     return {
       ratios: [
         ratioOf('grade, large snapshot', grading, 1.2),

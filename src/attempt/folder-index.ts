@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { foldCase, FolderNames, type Disk } from '../host/disk.ts';
 import { pathOnDisk } from '../host/file-names.ts';
 import { nulSeparated, type GitOptions } from '../host/git.ts';
@@ -13,6 +13,7 @@ export const nulJoined = (paths: string[]): string => paths.map((path) => `${pat
 
 const NESTED_REPOSITORY = '160000';
 const DELETED = '000000';
+const MANY_FILES = 1000;
 
 /**
  * A git index over a host folder. The index is the truth for modes, links and names, and the folder only for content,
@@ -24,6 +25,7 @@ export class FolderIndex {
   private readonly held = new Set<string>();
   /** Version 0.1.0 recorded a nested repository as one entry, without its files. */
   private readonly oldRepositories: string[] = [];
+  private mayHaveManyFresh = false;
   private last?: { checksum: string; checkpoint: Checkpoint };
 
   constructor(
@@ -39,10 +41,12 @@ export class FolderIndex {
       if (line.startsWith(NESTED_REPOSITORY, 2)) this.oldRepositories.push(path);
       else (line.startsWith('S') ? this.held : this.shown).add(path);
     }
+    this.mayHaveManyFresh = this.shown.size > MANY_FILES;
   }
 
   /** Takes in what has changed in the folder. Ignored files are left out, and a nested repository's files are not. */
   async addEdits(): Promise<void> {
+    await this.outlastFreshFiles();
     const [fields, untracked] = await Promise.all([this.list(['diff-files', '--raw']), this.listUntracked()]);
     const [edited, gone]: [string[], string[]] = [[], this.oldRepositories.splice(0)];
     for (let i = 0; i < fields.length; i += 2) {
@@ -76,6 +80,7 @@ export class FolderIndex {
   async show(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
     await this.git(['checkout-index', '--force', '--index', '-z', '--stdin'], nulJoined(paths));
+    this.mayHaveManyFresh ||= paths.length > MANY_FILES;
     if (this.disk.foldsCase) new Spellings(this.folder).respellFoldersOf(paths);
     for (const path of paths) this.mark(path, this.shown);
   }
@@ -113,6 +118,13 @@ export class FolderIndex {
       ...(await this.list(['diff-index', '--cached', '--name-only', checkpoint])),
       ...histories.filter((path) => existsSync(pathOnDisk(this.folder, path))),
     ];
+  }
+
+  /** Git reads a file at every look if it was written in the same second as the index, until that is written again. */
+  private async outlastFreshFiles(): Promise<void> {
+    if (!this.mayHaveManyFresh || Date.now() - (await stat(this.file)).mtimeMs < 1000) return;
+    this.mayHaveManyFresh = false;
+    await this.git(['update-index', '-q', '--ignore-missing', '--refresh']);
   }
 
   private listUntracked(): Promise<string[]> {
