@@ -49,8 +49,8 @@ async function gradePlainly({ folder }: Bench, runner: PlainRunner, grader: Grad
   }
 }
 
-/** In the local sandbox, so that both sides have the same browser on the same machine. */
-async function gradeAsTask(bench: Bench, grader: Grader, fixed: boolean) {
+/** In the local sandbox, so that both sides have the same browser. Or thrice in Docker, where the third meets a kept runner. */
+async function gradeAsTask(bench: Bench, grader: Grader, fixed: boolean, { kept = false } = {}) {
   await browserTools();
   const task = join(bench.folder, 'task');
   const fields = {
@@ -67,7 +67,8 @@ async function gradeAsTask(bench: Bench, grader: Grader, fixed: boolean) {
   });
   await writeApp(join(task, 'snapshot'), grader, false);
   await writeFiles(join(task, 'grader'), grader.files);
-  const outcome = await gradeWithCli(bench, [task, '--sandbox', 'local', ...(fixed ? ['--solution'] : [])]);
+  const [place, env] = kept ? [['docker', '--repeats=3'], { DOCKER_HOST: await bench.engine() }] : [['local']];
+  const outcome = await gradeWithCli(bench, [task, '--sandbox', ...place, ...(fixed ? ['--solution'] : [])], env);
   const unsaid = grader.warns?.find((words) => !outcome.warnings.some((warning) => warning.includes(words)));
   if (unsaid) throw new Error(`No warning of the grading says: ${unsaid}\n${outcome.detail}`);
   return outcome;
@@ -85,7 +86,18 @@ function casesOf(round: string, runner: PlainRunner, graders: Record<string, Gra
   );
 }
 
+/** Those that plainly pass. The others that do differ on purpose. */
+const keptCases = Object.entries(PLAYWRIGHT_GRADERS)
+  .filter(([name, { verdicts }]) => verdicts.solution === 'pass' && !/^(only-one|retries-)/.test(name))
+  .map(([name, grader]): ParityCase => ({
+    name: `kept-runner/${name}/solution`,
+    expected: 'pass',
+    theirs: (bench) => gradePlainly(bench, plainPlaywright, grader, true),
+    ours: (bench) => gradeAsTask(bench, grader, true, { kept: true }),
+  }));
+
 export const browserCases = [
   ...casesOf('playwright', plainPlaywright, PLAYWRIGHT_GRADERS),
   ...casesOf('pytest', plainPytest, PYTEST_GRADERS),
+  ...keptCases,
 ];
