@@ -83,7 +83,7 @@ const benchmark: Benchmark = async (scale) => {
   try {
     const large = await measure(join(folder, 'large'), engine.host, 1);
     if (scale === 1) return large.ratios;
-    // Ten times this size is past the limit of a listing, so growth is measured up to it.
+    // Ten times this size would be over a million files, so growth is measured up to it.
     return growth((await measure(join(folder, 'small'), engine.host, 1 / scale)).own, large.own, scale);
   } finally {
     await engine.stop();

@@ -25,7 +25,7 @@ export async function writeFileAtomically(
   content: string | Uint8Array | AsyncIterable<string | Uint8Array>,
   { sync = true, partialIn = dirname(path) } = {},
 ): Promise<void> {
-  for (const folder of new Set([dirname(path), partialIn])) await mkdir(folder, { recursive: true });
+  await mkdir(dirname(path), { recursive: true });
   const partial = partialPath(join(partialIn, basename(path)));
   try {
     const file = await open(partial, 'wx');

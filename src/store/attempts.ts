@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, watch } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import type { ListedAttempt } from '../model/attempt-row.ts';
@@ -102,7 +102,9 @@ export class Attempts {
       yield batch.take();
       batch.release();
     }
-    await writeFileAtomically(this.pathOf(header.id), batches(), { partialIn: join(this.folder, WRITING) });
+    const partialIn = join(this.folder, WRITING);
+    await mkdir(partialIn, { recursive: true });
+    await writeFileAtomically(this.pathOf(header.id), batches(), { partialIn });
     const { summary } = summariser;
     if (!isOpen(summary)) await this.onEnded(summary);
     return summary;

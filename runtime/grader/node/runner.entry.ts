@@ -63,8 +63,12 @@ async function main(): Promise<void> {
   );
   Object.assign(globalThis, { taskReplayAppIsUp: () => appIsUp });
   await warmUpCompiler();
+  if (!MAY_STAY) {
+    await runJob(worker, runTests);
+    return;
+  }
   const isAsBefore = noteProcess();
-  for (let jobs = 1; (await runJob(worker, runTests)) && MAY_STAY && jobs < MOST_JOBS; jobs++) {
+  for (let jobs = 1; (await runJob(worker, runTests)) && jobs < MOST_JOBS; jobs++) {
     await setImmediate();
     if (!isAsBefore()) return;
     process.kill(process.ppid, 'SIGUSR2');
