@@ -73,16 +73,20 @@ async function fronts(): Promise<BuildResult> {
   await assertDefaultImports(result.metafile);
   await mkdir(join(dist, 'chunks'), { recursive: true });
   const converted = result.outputFiles.map(async ({ path, text }) => [path, await asCommonJs(text)] as const);
-  const [code, extension] = [new Map(await Promise.all(converted)), 'dist/extension.cjs'];
+  const code = new Map(await Promise.all(converted));
   const codeOf = (output: string): string => code.get(join(root, output)) ?? '';
-  code.set(join(root, extension), withFirstChunks(extension, result.metafile, codeOf));
+  for (const entry of ['dist/extension.cjs', 'dist/cli.cjs'])
+    code.set(join(root, entry), withFirstChunks(entry, result.metafile, codeOf));
   await Promise.all([...code].map(([path, text]) => writeFile(path, text)));
   return result;
 }
 
-function launcher(): Promise<BuildResult> {
+/** CommonJS, since Node takes a tenth of a short command to start its loader of ES modules. */
+async function launcher(): Promise<BuildResult> {
   const outfile = join(dist, 'cli.js');
-  return build({ ...common, entryPoints: ['src/cli/launch.entry.ts'], outfile, platform: 'node', format: 'esm' });
+  await mkdir(dist, { recursive: true });
+  await writeFile(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+  return build({ ...common, entryPoints: ['src/cli/launch.entry.ts'], outfile, platform: 'node', format: 'cjs' });
 }
 
 /** Each webview/NAME/main.tsx becomes dist/webview/NAME.js and NAME.css. */

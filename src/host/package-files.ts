@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import manifest from '../../package.json' with { type: 'json' };
 
@@ -14,5 +14,6 @@ export function packageFile(...segments: string[]): string {
 }
 
 function findRoot(folder: string): string {
-  return existsSync(join(folder, 'package.json')) || dirname(folder) === folder ? folder : findRoot(dirname(folder));
+  const isRoot = basename(folder) !== 'dist' && existsSync(join(folder, 'package.json'));
+  return isRoot || dirname(folder) === folder ? folder : findRoot(dirname(folder));
 }

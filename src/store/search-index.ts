@@ -1,5 +1,5 @@
-import { closeSync, openSync, readFileSync, readSync, statSync, type Stats } from 'node:fs';
-import { appendFile, mkdir } from 'node:fs/promises';
+import { existsSync, readFileSync, statSync, type Stats } from 'node:fs';
+import { appendFile, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import type { AttemptSummary } from '../model/attempt.ts';
@@ -16,7 +16,7 @@ import { filterOf, mayHoldAll, probeFor } from './text-filter.ts';
 /** A record is its length, the journal's size and time, the id's length, the id, the filter, and its length again. */
 const [SIZE_AT, TIME_AT, ID_LENGTH_AT, ID_AT, TAIL_BYTES] = [4, 12, 20, 21, 4];
 /** More than the longest record. */
-const CHUNK_BYTES = 2 ** 22;
+const CHUNK_BYTES = 2 ** 21;
 /** An attempt with more text than this is indexed by the first search, so that writing it stays quick. */
 const SMALL_BYTES = 2 ** 22;
 /** A longer journal is not read into memory. Every search goes through it. */
@@ -38,6 +38,22 @@ function recordOf(id: string, { size, mtimeMs }: Stats, filter: Uint8Array): Buf
   record.writeDoubleLE(mtimeMs, TIME_AT);
   record[ID_LENGTH_AT] = id.length;
   return record;
+}
+
+/** Up to where the last whole record ends. */
+function wholePart(chunk: Buffer): Buffer {
+  let at = 0;
+  while (at + ID_AT <= chunk.length) {
+    const length = chunk.readUInt32LE(at);
+    const end = at + length;
+    if (length < ID_AT + TAIL_BYTES || end > chunk.length || chunk.readUInt32LE(end - TAIL_BYTES) !== length) break;
+    at = end;
+  }
+  return chunk.subarray(0, at);
+}
+
+function* recordsIn(batch: Buffer): Generator<Buffer> {
+  for (let at = 0; at < batch.length;) yield batch.subarray(at, (at += batch.readUInt32LE(at)));
 }
 
 interface StoredText {
@@ -83,19 +99,22 @@ export class SearchIndex {
   /** The ids of the attempts that may hold all these phrases. */
   async candidates(phrases: string[], work: Work = {}): Promise<Set<string>> {
     const { attempts } = this.store;
-    const mayHold = probeFor(phrases);
+    const [mayHold, pace] = [probeFor(phrases), pacer(work)];
     const [found, stale, current] = [new Set<string>(), new Set(attempts.ids()), [] as number[]];
     let count = 0;
-    for (const record of this.records()) {
-      const [id, place] = [idIn(record), count++];
-      if (!stale.has(id) || !isRecordOf(record, statSync(attempts.pathOf(id), { throwIfNoEntry: false }))) continue;
-      stale.delete(id);
-      current.push(place);
-      if (mayHold(filterIn(record))) found.add(id);
+    for await (const batch of this.batches()) {
+      pace(() => `Checking the index: ${plural(stale.size, 'attempt')} to go`);
+      for (const record of recordsIn(batch)) {
+        const [id, place] = [idIn(record), count++];
+        if (!stale.has(id) || !isRecordOf(record, statSync(attempts.pathOf(id), { throwIfNoEntry: false }))) continue;
+        stale.delete(id);
+        current.push(place);
+        if (mayHold(filterIn(record))) found.add(id);
+      }
     }
     if (this.isDamaged || count > 2 * current.length + 100) await this.keepOnly(new Set(current));
     let savedAt = Date.now();
-    const [unsaved, pace] = [[] as Buffer[], pacer(work)];
+    const unsaved: Buffer[] = [];
     for (const [done, id] of [...stale].entries()) {
       pace(() => `Indexing: ${plural(stale.size - done, 'attempt')} to go`);
       const record = await this.index(id).catch(() => undefined);
@@ -124,36 +143,38 @@ export class SearchIndex {
     }
   }
 
-  /** Each holds until the next is asked for. They end at one that a killed process left half-written. */
-  private *records(): Generator<Buffer> {
+  /** The records, many at a time. Each batch holds until the next is asked for.
+   * They end at a record that a killed process left half-written. */
+  private async *batches(): AsyncGenerator<Buffer> {
     this.isDamaged = false;
-    if (!statSync(this.path, { throwIfNoEntry: false })) return;
-    const [file, room] = [openSync(this.path, 'r'), Buffer.allocUnsafe(CHUNK_BYTES)];
+    if (!existsSync(this.path)) return;
+    const file = await open(this.path);
+    const read = async (room: Buffer, position: number): Promise<Buffer> =>
+      room.subarray(0, (await file.read(room, 0, room.length, position)).bytesRead);
     try {
-      for (let position = 0, read; (read = readSync(file, room, 0, room.length, position)) > 0;) {
-        let at = 0;
-        while (at + ID_AT <= read) {
-          const length = room.readUInt32LE(at);
-          const end = at + length;
-          if (length < ID_AT + TAIL_BYTES || end > read || room.readUInt32LE(end - TAIL_BYTES) !== length) break;
-          yield room.subarray(at, end);
-          at = end;
-        }
-        this.isDamaged = at === 0;
+      let [room, spare] = [Buffer.allocUnsafe(CHUNK_BYTES), Buffer.allocUnsafe(CHUNK_BYTES)];
+      for (let position = 0, chunk = await read(room, 0); chunk.length > 0; [room, spare] = [spare, room]) {
+        const batch = wholePart(chunk);
+        this.isDamaged = batch.length === 0;
         if (this.isDamaged) return;
-        position += at;
+        position += batch.length;
+        // The next is read on another thread while this one is used.
+        const next = read(spare, position);
+        next.catch(() => {});
+        yield batch;
+        chunk = await next;
       }
     } finally {
-      closeSync(file);
+      await file.close();
     }
   }
 
   private async keepOnly(places: Set<number>): Promise<void> {
-    async function* kept(records: Iterable<Buffer>): AsyncGenerator<Buffer> {
+    async function* kept(batches: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
       let place = 0;
-      for (const record of records) if (places.has(place++)) yield record;
+      for await (const batch of batches) yield Buffer.concat([...recordsIn(batch)].filter(() => places.has(place++)));
     }
-    await writeFileAtomically(this.path, kept(this.records()), { sync: false }).catch(() => {});
+    await writeFileAtomically(this.path, kept(this.batches()), { sync: false }).catch(() => {});
   }
 
   /** A full or read-only disk must not stop a search or an import. */

@@ -1,5 +1,6 @@
 import { statSync, type Stats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import { VERSION } from '../host/package-files.ts';
@@ -16,6 +17,8 @@ const CACHE_VERSION = `${VERSION}/4`;
 const OPEN_COST_BYTES = 20_000;
 const SAVE_AFTER_BYTES = 2 ** 20;
 const FOLLOWED_JOURNALS = 16;
+/** Checking journals blocks, so the editor gets a turn after so many. */
+const JOURNALS_A_TURN = 10_000;
 
 /** Keeps listing quick however long the journals are. It holds nothing that they do not. */
 export class SummaryCache<Summary> {
@@ -37,7 +40,8 @@ export class SummaryCache<Summary> {
       const entries: Entries<Summary> = new Map();
       const pace = pacer({ progress: this.progress });
       const howFar = (): string => `Listing: ${plural(journals.length - entries.size, 'attempt')} to go`;
-      for (const path of journals) {
+      for (const [at, path] of journals.entries()) {
+        if (at % JOURNALS_A_TURN === 0) await setImmediate();
         pace(howFar);
         const stats = statSync(path, { throwIfNoEntry: false });
         if (!stats) continue;

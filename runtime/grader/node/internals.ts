@@ -97,6 +97,15 @@ export function ignoreOnly(onOnly: () => void): void {
   }
 }
 
+/** Playwright would read and search each large file that a stack passes through, for a source map that it lacks. */
+export function skipSourceMapsOf(files: RegExp): void {
+  const { sourceMapSupport } = load('playwright-core/lib/utilsBundle') as {
+    sourceMapSupport: { install(options: object): void };
+  };
+  const retrieveFile = (path: string): string | undefined => (files.test(path) ? ' ' : undefined);
+  sourceMapSupport.install({ environment: 'node', handleUncaughtExceptions: false, retrieveFile });
+}
+
 export const workerEntry = (): string => inPlaywright('worker/workerProcessEntry.js');
 
 interface Connection {
@@ -119,6 +128,18 @@ export const browserTypes = (): typeof Playwright => load('playwright-core') as 
 export const configuredLaunchOptions = (): Playwright.LaunchOptions | undefined => library()._defaultLaunchOptions;
 
 export const hasSelectorEngines = (): boolean => library().selectors._selectorEngines.length > 0;
+
+/** Has `close` end the browser at once. Nothing of its profile is kept, so it need not tidy that. */
+export function killOnClose(browser: Playwright.Browser): Playwright.Browser {
+  const close = browser.close.bind(browser);
+  const channel = Reflect.get(browser, '_channel') as { killForTests(params: object, options: object): Promise<void> };
+  browser.close = async (options) => {
+    // An open context still has events and downloads to end.
+    if (browser.contexts().length === 0) await channel.killForTests({}, {}).catch(() => {});
+    return close(options);
+  };
+  return browser;
+}
 
 /** Changes the client's calls on their way, and holds none of them. */
 export function rewriteCalls(rewrite: (call: Call) => Call): void {

@@ -5,7 +5,7 @@ import { CHROMIUM_FIX } from '../../../src/host/chromium.ts';
 import { messageOf } from '../../../src/model/errors.ts';
 import { report } from '../run-folder.ts';
 import { startEarly, takeEarlyBrowser } from './early-browser.ts';
-import { beforeNewContext, browserTypes, configuredLaunchOptions } from './internals.ts';
+import { beforeNewContext, browserTypes, configuredLaunchOptions, killOnClose } from './internals.ts';
 
 type Launch = (...args: unknown[]) => Promise<unknown>;
 
@@ -43,7 +43,7 @@ export function useEnvironmentsBrowsers(): () => Promise<void> {
         if (type !== chromium && existsSync(type.executablePath())) return launchOwn(...before, options);
         const settled = inChromium(type, options);
         const early = method === 'launch' ? await takeEarlyBrowser(settled) : undefined;
-        if (early) return early;
+        if (early) return killOnClose(early);
         return launchChromium(...before, settled).catch((error: unknown) => {
           report({ type: 'no-browser', message: process.env.TASK_REPLAY_CHROMIUM ? messageOf(error) : CHROMIUM_FIX });
           throw error;

@@ -10,7 +10,7 @@ import { cachePlaywrightCode } from './compiled-playwright.ts';
 import { takeEarlyBrowser } from './early-browser.ts';
 import { followRunner } from './early-worker.ts';
 import { carryOnAfterChecks, extendTest, forgivingExpect, watchPatience } from './forgiving.ts';
-import { currentTest, cutWire, onNewContext, replaceExpect, rewriteCalls } from './internals.ts';
+import { currentTest, cutWire, onNewContext, replaceExpect, rewriteCalls, skipSourceMapsOf } from './internals.ts';
 import { useEnvironmentsBrowsers } from './launch.ts';
 import { deferModuleLoader } from './module-loader.ts';
 import { warmUpWorker } from './warm-up.ts';
@@ -45,6 +45,7 @@ async function prepare(): Promise<void> {
   cachePlaywrightCode('worker');
   const startModuleLoader = deferModuleLoader();
   const startBrowser = useEnvironmentsBrowsers();
+  skipSourceMapsOf(/playwright-core[\\/]lib[\\/]\w+Bundle\.js$/);
   const hasJob = followRunner().then(startModuleLoader);
   const purposeIsKnown = currentJob() !== undefined || Boolean(process.env.TASK_REPLAY_PRACTISE);
   const isForVerdict = currentJob() ? currentJob()?.purpose === 'verdict' && !currentJob()?.slowed : !purposeIsKnown;

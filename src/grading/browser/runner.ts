@@ -142,7 +142,7 @@ export class TestRunner {
 
   /** A job writes the tests in one. In the other it writes the patch, builds and starts. Evidence is read at its end. */
   private async getContainersReady(): Promise<void> {
-    if (!this.job) await Promise.all([this.grader.getReady?.(1), this.execution.container('app').getReady?.(3)]);
+    if (!this.job) await Promise.all([this.grader.getReady?.(0), this.execution.container('app').getReady?.(2)]);
     else if (this.job.purpose !== 'verdict') await this.grader.getReady?.(0);
   }
 

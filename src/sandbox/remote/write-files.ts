@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { pack, type Pack } from 'tar-stream';
 import { BoundedOutput } from '../../host/bounded-output.ts';
 import { hasRawBytes } from '../../host/file-names.ts';
@@ -10,7 +11,10 @@ import type { Container } from '../sandbox.ts';
 import { inBatches, shellWords } from '../shell.ts';
 import type { ControlShells } from './control-shell.ts';
 
+type Entries = Iterable<FileEntry> | AsyncIterable<FileEntry>;
+
 const WRITE_LIMIT_MS = 30 * 60_000;
+const [SMALL_BYTES, HEADER_BYTES] = [2 ** 15, 512];
 // In Podman and in Red Hat's images / is read-only, even for root when it has no capabilities.
 // -o: the container's user owns the files. -m: its own clock dates them, so that a build sees them as new.
 const UNPACK = '{ mkdir -p "$0" || chmod u+w /; } 2>/dev/null; mkdir -p "$0" && cd "$0" && tar -xomf -';
@@ -26,11 +30,7 @@ rm -rf -- ${shellWords(batch)} 2>&1; rmdir -p -- ${shellWords(parents)})`);
 }
 
 /** tar-stream writes names as UTF-8 only. A file with any other name travels under a plain one, and joins `renames`. */
-async function fill(
-  archive: Pack,
-  entries: Iterable<FileEntry> | AsyncIterable<FileEntry>,
-  renames: Map<string, string>,
-): Promise<void> {
+async function fill(archive: Pack, entries: Entries, renames: Map<string, string>): Promise<void> {
   for await (const { path, mode, content } of entries) {
     const name = hasRawBytes(checkInside(path)) ? `.task-replay-${renames.size}` : path;
     if (name !== path) renames.set(name, path);
@@ -44,35 +44,57 @@ async function fill(
   archive.finalize();
 }
 
-export async function writeFiles(
-  container: Container,
-  control: ControlShells,
-  folder: string,
-  entries: Iterable<FileEntry> | AsyncIterable<FileEntry>,
-): Promise<void> {
+const unwritten = (folder: string, said: string): Error =>
+  machineFault('cannot-write', `Files cannot be written to ${folder}: ${said.trim()}`);
+
+/** A few small files travel in a line to a shell that is open already, which spares them an exec. */
+async function unpackInShell(control: ControlShells, folder: string, archive: Readable): Promise<void> {
+  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  const format = (await buffer(archive)).toString('latin1').replace(/[^\w ]/g, octal);
+  const unpack = `{ printf '${format}' | ${shellWords(['sh', '-c', UNPACK, folder])}; } 2>&1`;
+  const refusal = await control.text(`said=$( ${unpack} ) || echo "$said "`);
+  if (refusal) throw unwritten(folder, refusal.slice(0, 2000));
+}
+
+async function unpackInExec(container: Container, folder: string, archive: Readable): Promise<void> {
   const tar = await container.spawn(['sh', '-c', UNPACK, folder]);
   const said = new BoundedOutput(2000);
   tar.stdout.resume();
   tar.stderr.on('data', (chunk: Buffer) => said.add(chunk));
-  const [archive, renames] = [pack(), new Map<string, string>()];
-  Readable.from(archive, { objectMode: false })
-    .on('error', () => {})
-    .pipe(tar.stdin);
+  archive.on('error', () => tar.stdin.end()).pipe(tar.stdin);
   const timer = setTimeout(() => void tar.kill().catch(() => {}), WRITE_LIMIT_MS);
   try {
-    const code = await Promise.race([tar.exited, fill(archive, entries, renames).then(() => tar.exited)]);
-    if (code !== 0)
-      throw machineFault('cannot-write', `Files cannot be written to ${folder}: ${said.toString().trim()}`);
+    if ((await tar.exited) !== 0) throw unwritten(folder, said.toString());
   } finally {
     clearTimeout(timer);
-    archive.destroy();
     tar.stdin.end();
+  }
+}
+
+function isSmall(entries: Entries): boolean {
+  if (!Array.isArray(entries)) return false;
+  return entries.reduce((sum, { content }: FileEntry) => sum + content.length + HEADER_BYTES, 0) <= SMALL_BYTES;
+}
+
+export async function writeFiles(
+  container: Container,
+  control: ControlShells,
+  folder: string,
+  entries: Entries,
+): Promise<void> {
+  const [archive, renames] = [pack(), new Map<string, string>()];
+  const bytes = Readable.from(archive, { objectMode: false }).on('error', () => {});
+  const unpacked = isSmall(entries) ? unpackInShell(control, folder, bytes) : unpackInExec(container, folder, bytes);
+  try {
+    await Promise.race([unpacked, fill(archive, entries, renames).then(() => unpacked)]);
+  } finally {
+    archive.destroy();
   }
   for (const [name, path] of renames) {
     const [parent, move] = [shellWords([posix.dirname(path)]), shellWords([name, path])];
     const refusal = await control.text(
       `(cd ${shellWords([folder])} && mkdir -p -- ${parent} && mv -f -- ${move}) 2>&1`,
     );
-    if (refusal) throw machineFault('cannot-write', `Files cannot be written to ${folder}: ${refusal.trim()}`);
+    if (refusal) throw unwritten(folder, refusal);
   }
 }
