@@ -3,6 +3,7 @@ import { exec } from 'node:child_process';
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { startEngine } from '../scripts/rig/engine.ts';
 import { LiveAttempt } from '../src/attempt/live-attempt.ts';
@@ -16,6 +17,8 @@ import { compared, ratioOf, timeMs, type Benchmark, type Figure } from './harnes
 import { playwrightIn } from './plain-playwright.ts';
 
 const ROUNDS = 3;
+/** A short turn of a model, or a person's way from Save to the button. */
+const PAUSE_MS = 2000;
 const SETUP = 'npm install --no-audit --no-fund';
 const QUIET = { NEXT_TELEMETRY_DISABLED: '1' };
 
@@ -42,7 +45,7 @@ async function writeTask(folder: string, app: BuiltApp): Promise<void> {
   }
 }
 
-async function measure(context: TaskContext, folder: string, app: BuiltApp): Promise<Figure> {
+async function measure(context: TaskContext, folder: string, app: BuiltApp): Promise<Figure[]> {
   const [taskFolder, plain] = [join(folder, 'task'), join(folder, 'plain')];
   await writeTask(taskFolder, app);
   await cp(join(taskFolder, 'snapshot'), plain, { recursive: true });
@@ -60,20 +63,32 @@ async function measure(context: TaskContext, folder: string, app: BuiltApp): Pro
     const report = await context.store.blobs.getText(output);
     if (failed || !report.includes(label)) throw new Error(`The user did not see "${label}". ${report}`);
   };
+  const edit = (top: string, label: string): Promise<void> =>
+    writeFile(join(top, app.edited), app.files[app.edited]?.replace('Note', label) ?? '');
   try {
     // An attempter first sees the bug.
     await userTool('Note');
-    const [ours, theirs]: [number[], number[]] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      const label = `Note ${round} of ${Date.now()}`;
-      const edited = app.files[app.edited]?.replace('Note', label) ?? '';
+    const afterEdit = async (pauseMs: number): Promise<number> => {
+      const label = `Note of ${Date.now()}`;
       await warmUserTool(context, task);
-      await Promise.all([plain, attempt.workingCopy].map((top) => writeFile(join(top, app.edited), edited)));
+      await edit(attempt.workingCopy, label);
+      // As the editor does on a save, and every tool of an agent.
+      if (pauseMs > 0) await Promise.all([attempt.recordEdits(), sleep(pauseMs)]);
+      return timeMs(() => userTool(label));
+    };
+    const [atOnce, paused, theirs]: [number[], number[], number[]] = [[], [], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      await warmUserTool(context, task);
+      await edit(plain, `Note ${round}`);
       await rm(join(plain, app.output), { recursive: true, force: true });
       theirs.push(await timeMs(() => run('npm run build').then(test)));
-      ours.push(await timeMs(() => userTool(label)));
+      atOnce.push(await afterEdit(0));
+      paused.push(await afterEdit(PAUSE_MS));
     }
-    return ratioOf(`the user tool after an edit, ${app.name}`, compared(ours, theirs), 0.33);
+    return [
+      ratioOf(`the user tool right after an edit, ${app.name}`, compared(atOnce, theirs), 0.33),
+      ratioOf(`the same when called ${PAUSE_MS / 1000} s after it`, compared(paused, theirs), 0.33),
+    ];
   } finally {
     await attempt.close();
   }
@@ -87,7 +102,7 @@ const benchmark: Benchmark = async () => {
   try {
     const figures: Figure[] = [];
     for (const app of BUILT_APPS)
-      figures.push(await measure({ store, sandbox, consent: async () => false }, join(folder, app.name), app));
+      figures.push(...(await measure({ store, sandbox, consent: async () => false }, join(folder, app.name), app)));
     return figures;
   } finally {
     await sandbox.dispose();

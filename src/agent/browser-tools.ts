@@ -41,7 +41,7 @@ export function useBrowser(
 ): Promise<Step> {
   if (use.action === 'picture' && !settings.images)
     throw badInput('no-images', 'This attempt gives its model no images. Use read.');
-  return attempt.browser.use(files, use, work);
+  return attempt.calls.undisturbed(() => attempt.browser.use(files, use, work));
 }
 
 export const browserTool: Tool<BrowserUse> = {

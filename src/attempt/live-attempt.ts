@@ -1,7 +1,5 @@
 import type { TaskContext } from '../environment/environment.ts';
 import { openApp, type ServedApp } from '../grading/open-app.ts';
-import type { ActionListener } from '../grading/plan.ts';
-import type { Submission } from '../grading/submission.ts';
 import type { Task } from '../grading/task.ts';
 import type { Ending } from '../model/attempt.ts';
 import { badInput, messageOf } from '../model/errors.ts';
@@ -27,10 +25,10 @@ import { gradeAttempt } from './grade-attempt.ts';
 import { adoptAttemptContainer, isStillReady, markTakenOver, noteContainer } from './left-container.ts';
 import { knownProposal } from './grade-patch.ts';
 import { headerFor, noteGaps, taskOf } from './header.ts';
-import { submissionOf, trySubmission, warmUserTool } from '../grading/user-tool.ts';
+import { submissionOf } from '../grading/user-tool.ts';
 import { assertMayChoose } from './one-pick.ts';
-import { lastUserToolRuns } from './whole-state.ts';
 import { pollFiles } from './poll-files.ts';
+import { UserToolCalls, type CallOptions } from './user-tool-calls.ts';
 import { WorkingCopy, workingCopyPath } from './working-copy.ts';
 
 /** Who takes a step, and the tool call behind it. A person's, unless it says otherwise. */
@@ -47,13 +45,13 @@ export interface Shell {
  */
 export class LiveAttempt {
   readonly browser: AttemptBrowser;
+  readonly calls: UserToolCalls;
   private readonly files: AttemptFiles;
   private readonly listeners = new Set<(step: IndexedStep) => void>();
   private readonly closing = new AbortController();
   private starting: Work = {};
   private layer?: Layer;
   private lasting = false;
-  private usesUserTool = false;
   private polling = false;
   private paused = false;
   private takingOver?: Promise<void>;
@@ -73,6 +71,7 @@ export class LiveAttempt {
     const parts = { store: base.store, journal, copy, startContainer, append: (step: Step) => this.append(step) };
     this.files = new AttemptFiles(parts, journal.summary.checkpoint ?? NO_FILES);
     this.browser = new AttemptBrowser({ ...this.context(), readings: undefined }, task, this.snapshot);
+    this.calls = new UserToolCalls(() => this.context(), task, journal, this.snapshot);
   }
 
   static async start(context: TaskContext, task: Task, header: Partial<NewAttempt> = {}): Promise<LiveAttempt> {
@@ -169,7 +168,7 @@ export class LiveAttempt {
   /** Makes a step of whatever changed in the working copy, and sends it to the container, even while a command runs. */
   async recordEdits(origin: StepOrigin = {}): Promise<IndexedStep | undefined> {
     const step = await this.files.recordEdits(origin);
-    if (step) this.expectUserTool();
+    if (step) this.calls.afterEdit(this.checkpoint);
     return step;
   }
 
@@ -185,7 +184,7 @@ export class LiveAttempt {
 
   /** Appends a step that a running program has taken, with the changed files that it `owns`: by default, all. */
   async appendWithChanges(step: Step, owns?: (path: string) => boolean): Promise<void> {
-    if ((await this.files.appendWithChanges(step, owns)).files) this.expectUserTool();
+    if ((await this.files.appendWithChanges(step, owns)).files) this.calls.afterEdit(this.checkpoint);
   }
 
   /** The container for a person to work in, which is a fresh one if the last has died. From now on its changes become steps within seconds. */
@@ -194,7 +193,11 @@ export class LiveAttempt {
     const shell = await this.shell(work);
     this.files.worksNow('person');
     if (!this.polling)
-      void pollFiles(this.files, { signal: this.closing.signal, onError, onChange: () => this.expectUserTool() });
+      void pollFiles(this.files, {
+        signal: this.closing.signal,
+        onError,
+        onChange: () => this.calls.afterEdit(this.checkpoint),
+      });
     this.polling = true;
     return shell;
   }
@@ -250,7 +253,7 @@ export class LiveAttempt {
       throw error;
     });
     const appended = await command.end(step);
-    if (appended.files) this.expectUserTool();
+    if (appended.files) this.calls.afterEdit(this.checkpoint);
     return appended;
   }
 
@@ -265,29 +268,21 @@ export class LiveAttempt {
     }, options);
   }
 
-  async userTool(options: Work & { onAction?: ActionListener; origin?: StepOrigin } = {}): Promise<IndexedStep> {
+  async userTool(options: Work & CallOptions & { origin?: StepOrigin } = {}): Promise<IndexedStep> {
     return this.append({ ...(await this.userToolStep(options)), ...options.origin });
   }
 
   /** Tries `files`, or the latest. The step's `output` is just what an attempter gets, and the caller appends it. */
-  async userToolStep(
-    options: Work & { onAction?: ActionListener; unwritten?: Step[] },
-    files?: Checkpoint,
-  ): Promise<Step> {
-    const context = this.context(options);
-    const [submission, last] = await Promise.all([
-      this.delivery(context, files),
-      lastUserToolRuns(context.store, this.journal, options.unwritten),
-      this.browser.freePort(),
-    ]);
-    const { step } = await trySubmission(context, this.task, submission, options.onAction, last);
-    this.usesUserTool = true;
-    return step;
+  async userToolStep(options: Work & CallOptions, files?: Checkpoint): Promise<Step> {
+    await this.browser.freePort();
+    return this.calls.make(this.context(options), files ? Promise.resolve(files) : this.latest(), options);
   }
 
   async serve(work: Work = {}): Promise<ServedApp> {
     const context = this.context(work);
-    return openApp(context, this.task, await this.delivery(context));
+    const files = this.latest().then((checkpoint) => ({ snapshot: this.snapshot, checkpoint }));
+    const submission = await submissionOf(context, this.task, files);
+    return this.calls.undisturbed(() => openApp(context, this.task, submission));
   }
 
   async choose(proposal: string, reason: string, origin: StepOrigin = {}): Promise<IndexedStep> {
@@ -307,7 +302,7 @@ export class LiveAttempt {
     await this.files.recordAll();
     await this.files.saveContainer();
     await this.browser.freePort();
-    return gradeAttempt(this.context(options), this, this.files, options);
+    return this.calls.undisturbed(() => gradeAttempt(this.context(options), this, this.files, options));
   }
 
   /** Ends the attempt, which can still be resumed. The working copy stays if it has anything that the store does not: `unrecorded`. */
@@ -371,11 +366,6 @@ export class LiveAttempt {
     await this.files.dropContainer();
   }
 
-  /** Waiting containers go after some idle minutes, and an edit is the sign that they are wanted again. */
-  private expectUserTool(): void {
-    if (this.usesUserTool && !this.closing.signal.aborted) warmUserTool(this.context(), this.task).catch(() => {});
-  }
-
   private async shutDown(last: () => Promise<void>): Promise<void> {
     if (this.closing.signal.aborted) return;
     this.closing.abort();
@@ -392,9 +382,7 @@ export class LiveAttempt {
     }
   }
 
-  private delivery(context: TaskContext, given?: Checkpoint): Promise<Submission> {
-    const latest = given ? Promise.resolve(given) : this.files.recordAll().then(() => this.checkpoint);
-    const files = latest.then((checkpoint) => ({ snapshot: this.snapshot, checkpoint }));
-    return submissionOf(context, this.task, files);
+  private latest(): Promise<Checkpoint> {
+    return this.files.recordAll().then(() => this.checkpoint);
   }
 }

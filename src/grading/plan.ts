@@ -31,6 +31,8 @@ export interface Ahead {
   first?: (execution: Execution) => void;
   phases?: Phase[];
   host?: Host;
+  /** The submission's build, which may begin in waiting containers. They then serve only a plan whose build has this key. */
+  build?: { key: string; run(execution: Execution, context: TaskContext): Promise<unknown> };
 }
 
 /** One of a plan's containers that runs none of the submission's code, and so may serve one run after another. */

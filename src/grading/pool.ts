@@ -14,6 +14,8 @@ interface Waiting {
   idle: NodeJS.Timeout;
 }
 
+const unwatched = (context: TaskContext): TaskContext => ({ ...context, signal: undefined, progress: undefined });
+
 const pools = new WeakMap<Sandbox, Pool>();
 
 /** Executions that were started ahead of their plan. Each serves one plan, and disposing the sandbox removes them. */
@@ -31,7 +33,7 @@ export class Pool {
 
   /** One that waits for this plan, if it is still whole, or else a new one. */
   async take(context: TaskContext, plan: Plan<unknown>, oneOfMany = false): Promise<Execution> {
-    const execution = await this.withdraw(plan.ahead?.key);
+    const execution = await this.withdraw(this.find(plan.ahead?.build?.key) ?? this.find(plan.ahead?.key));
     const isWhole = await execution?.memoryStop().then(
       (stop) => !stop && execution.usable,
       () => false,
@@ -45,33 +47,52 @@ export class Pool {
   async prepare(context: TaskContext, plan: Plan<unknown>, oneOfMany = false): Promise<void> {
     const key = plan.ahead?.key;
     if (key === undefined) return;
-    const entry = this.waiting.find((each) => each.key === key) ?? {
-      key,
-      execution: this.start({ ...context, signal: undefined, progress: undefined }, plan, oneOfMany).catch(
-        () => undefined,
-      ),
-      idle: setTimeout(() => void this.discard(key), this.idleMs).unref(),
-    };
-    if (!this.waiting.includes(entry)) this.waiting.push(entry);
-    for (const oldest of this.waiting.slice(0, -MOST_WAITING)) void this.discard(oldest.key);
+    const entry = this.find(key) ?? this.add(key, this.start(unwatched(context), plan, oneOfMany));
     await (
       await entry.execution
     )?.settled;
   }
 
-  async discard(key: string | undefined): Promise<void> {
-    await (await this.withdraw(key))?.remove();
+  /** Builds the plan's submission in one that waits. Cancelling discards that, unless a plan has taken it. */
+  async buildAhead(context: TaskContext, plan: Plan<unknown>): Promise<void> {
+    const build = plan.ahead?.build;
+    if (!build || this.find(build.key)) return;
+    const entry = this.add(build.key, this.take(unwatched(context), plan));
+    context.signal?.addEventListener('abort', () => void this.remove(entry), { once: true });
+    // This waits first, so the build has begun by the time that any plan gets it.
+    const execution = await entry.execution;
+    if (execution && !context.signal?.aborted) await build.run(execution, unwatched(context));
+  }
+
+  discard(key: string | undefined): Promise<void> {
+    return this.remove(this.find(key));
   }
 
   private async start(context: TaskContext, plan: Plan<unknown>, oneOfMany: boolean): Promise<Execution> {
     return Execution.start(context, plan, oneOfMany ? await this.hosts.take(context, plan) : undefined);
   }
 
-  private async withdraw(key: string | undefined): Promise<Execution | undefined> {
-    const index = this.waiting.findIndex((each) => each.key === key);
-    const [entry] = index < 0 ? [] : this.waiting.splice(index, 1);
-    clearTimeout(entry?.idle);
-    return entry?.execution;
+  private find(key: string | undefined): Waiting | undefined {
+    return this.waiting.find((each) => each.key === key);
+  }
+
+  private add(key: string, starting: Promise<Execution>): Waiting {
+    const idle = setTimeout(() => void this.remove(entry), this.idleMs).unref();
+    const entry: Waiting = { key, execution: starting.catch(() => undefined), idle };
+    this.waiting.push(entry);
+    for (const oldest of this.waiting.slice(0, -MOST_WAITING)) void this.remove(oldest);
+    return entry;
+  }
+
+  private async remove(entry: Waiting | undefined): Promise<void> {
+    await (await this.withdraw(entry))?.remove();
+  }
+
+  private async withdraw(entry: Waiting | undefined): Promise<Execution | undefined> {
+    if (!entry || !this.waiting.includes(entry)) return undefined;
+    this.waiting.splice(this.waiting.indexOf(entry), 1);
+    clearTimeout(entry.idle);
+    return entry.execution;
   }
 }
 

@@ -6,16 +6,11 @@ import { howItEnded, type Execution } from '../execute.ts';
 import type { Results, Stop } from '../plan.ts';
 import type { Submission } from '../submission.ts';
 import { claimPort, type AppPort } from './app-port.ts';
-import { dependencyChange, dependencyWarning, missingPackages } from './dependencies.ts';
-import { BUILD_MARK, type AppContainer } from './kept-build.ts';
+import { BUILD, buildApp, INSTALL, runInApp } from './build.ts';
+import type { AppContainer } from './kept-build.ts';
 import { limitsOf, type WebAppSpec } from './web-app-spec.ts';
 
-const [INSTALL, BUILD, SEED, START] = [
-  'The offline install',
-  'The build',
-  'The seed command',
-  'The app did not start: it',
-];
+const [SEED, START] = ['The seed command', 'The app did not start: it'];
 /** The longest that a timer can wait. */
 const FOREVER_SECONDS = 2 ** 31 / 1000 - 1;
 
@@ -37,7 +32,7 @@ export async function launchApp(
   const { app, environment } = spec;
   const port = await claimPort(execution.container('app'), app);
   execution.onRemove(() => port.release());
-  const built = build(execution, context, spec, submission, home);
+  const built = buildAndSeed(execution, context, spec, submission, home);
   const failed = built.then(async (stop) => {
     const env = { ...app.env, ...home.variables, PORT: String(port.port) };
     const start = {
@@ -58,46 +53,20 @@ export async function launchApp(
   return { port, built, failed };
 }
 
-async function build(
+async function buildAndSeed(
   execution: Execution,
   context: TaskContext,
   spec: WebAppSpec,
   submission: Submission,
   home: AppContainer,
 ): Promise<Stop | undefined> {
-  const { app, environment } = spec;
-  const { commands, warnings } = execution.results;
-  const run = (name: string, doing: string, command: string, env?: Record<string, string>): Promise<Stop | undefined> =>
-    execution.command(
-      context,
-      { in: 'app', name, doing, command, env, cwd: environment.workdir, seconds: limitsOf(spec).buildSeconds },
-      'build',
-    );
-  const seed = async (): Promise<Stop | undefined> =>
-    environment.seed ? run(SEED, 'Seeding the services', environment.seed) : undefined;
-  if (home.isBuilt) {
-    commands.set(BUILD, { exitCode: 0, output: 'An earlier build of the same files was used.' });
-    return seed();
-  }
-  const change = await dependencyChange(execution.container('app'), environment.workdir, submission.changes);
-  const unwritten = await execution.submit(context, 'app', environment.workdir, submission);
-  if (unwritten) return unwritten;
-  if (change) warnings.push(dependencyWarning(change, app.reinstall !== undefined));
-  const uninstalled =
-    change && app.reinstall && (await run(INSTALL, 'Installing the changed dependencies', app.reinstall));
-  if (!uninstalled) {
-    const began = performance.now();
-    const unbuilt = app.build
-      ? await run(BUILD, 'Building the app', app.build, { ...home.variables, [BUILD_MARK]: '1' })
-      : undefined;
-    // A kept build would not repeat the warning about dependencies.
-    if (!unbuilt && !change) await home.afterBuild(execution.container('app'), performance.now() - began);
-    return unbuilt ?? seed();
-  }
-  const missing = missingPackages(change, commands.get(INSTALL)?.output ?? '');
-  return missing.length > 0
-    ? { cause: 'build', reason: `The patch needs ${missing.join(', ')}, which the task has not cached.` }
-    : uninstalled;
+  const { stop, buildMs } = await buildApp(execution, context, spec, submission, home);
+  if (stop) return stop;
+  if (buildMs !== undefined) await home.afterBuild(execution.container('app'), buildMs);
+  const { seed } = spec.environment;
+  return seed
+    ? runInApp(execution, context, spec, { name: SEED, doing: 'Seeding the services', command: seed })
+    : undefined;
 }
 
 export function noAnswer(spec: WebAppSpec): Stop {

@@ -11,6 +11,7 @@ import type { ActionListener, Ahead, Plan, Results, Stop } from '../plan.ts';
 import { Pool } from '../pool.ts';
 import { hashOfChanges, UNTOUCHED, type Submission } from '../submission.ts';
 import { launchApp, noAnswer, type LaunchedApp } from './app.ts';
+import { buildAhead } from './build.ts';
 import { Evidence } from './evidence.ts';
 import { jobFor } from './job.ts';
 import { appContainer } from './kept-build.ts';
@@ -117,13 +118,15 @@ export async function testPlan<Outcome>(
   const namesFolder = namesRunFolder(writes);
   const mayStay = mayKeepRunner(pair) && !(namesFolder || practise || equip || appAhead);
   const served = appAhead && [spec.app, spec.limits, hashOfChanges(submission.changes)];
+  // Equipment belongs to one run, so no other may take its containers.
+  const key = keyOf(pair, served, namesFolder, equip && Math.random());
   return {
     submission,
     containers,
     hasBrowser: true,
-    // Equipment belongs to one run, so no other may take its containers.
     ahead: {
-      key: keyOf(pair, served, namesFolder, equip && Math.random()),
+      key,
+      build: purpose === 'user-tool' ? buildAhead(context, key, spec, submission, home) : undefined,
       first: runnerStart({ ...pair.options, practise, equip }),
       phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
       host: mayStay ? { name: 'grader', clear: clearForNextJob } : undefined,

@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TaskContext } from '../environment/environment.ts';
+import { hasSpareCore } from '../grading/machine-load.ts';
+import type { ActionListener } from '../grading/plan.ts';
+import { Pool } from '../grading/pool.ts';
+import type { Task } from '../grading/task.ts';
+import { submissionOf, trySubmission, warmUserTool } from '../grading/user-tool.ts';
+import type { Step } from '../model/step.ts';
+import type { Checkpoint } from '../model/text.ts';
+import { anySignal } from '../model/work.ts';
+import type { Journal } from '../store/journal.ts';
+import { lastUserToolRuns } from './whole-state.ts';
+
+/** Edits often come several at once. */
+const QUIET_MS = 250;
+/** With no call by then, another edit is likely, and it needs fresh containers. Starting those sooner would slow the call. */
+const CALL_DUE_MS = 5000;
+
+interface Build {
+  files: Checkpoint;
+  stop: AbortController;
+  hasBegun?: boolean;
+}
+
+export interface CallOptions {
+  onAction?: ActionListener;
+  /** Steps that the journal does not have yet. */
+  unwritten?: Step[];
+}
+
+/** An attempt's calls of the user tool. After the first, the next is got ready while the attempter thinks. */
+export class UserToolCalls {
+  private isExpected = false;
+  private running = 0;
+  private build?: Build;
+
+  constructor(
+    private readonly context: () => TaskContext,
+    private readonly task: Task,
+    private readonly journal: Journal,
+    private readonly snapshot: Checkpoint,
+  ) {}
+
+  /** Waiting containers go after some idle minutes, and an edit is the sign that they are wanted again. */
+  afterEdit(files: Checkpoint): void {
+    const context = this.context();
+    if (!this.isExpected || context.signal?.aborted || this.build?.files === files) return;
+    this.dropBuild();
+    // A fault is left for the call to meet.
+    warmUserTool(context, this.task).catch(() => {});
+    // In a run, a build that is never used would take cores from other attempts.
+    if (this.journal.header.run || this.running > 0 || process.env.TASK_REPLAY_BUILD_AHEAD === '0') return;
+    this.build = { files, stop: new AbortController() };
+    this.buildAhead(context, this.build).catch(() => {});
+  }
+
+  /** The step is the caller's to append. */
+  async make(context: TaskContext, files: Promise<Checkpoint>, { onAction, unwritten }: CallOptions): Promise<Step> {
+    const { task, snapshot } = this;
+    const [submission, last, tried] = await Promise.all([
+      submissionOf(
+        context,
+        task,
+        files.then((checkpoint) => ({ snapshot, checkpoint })),
+      ),
+      lastUserToolRuns(context.store, this.journal, unwritten),
+      files,
+    ]);
+    const isBuilding = this.build?.files === tried && this.build.hasBegun;
+    const { step } = await this.undisturbed(() => trySubmission(context, task, submission, onAction, last), isBuilding);
+    this.isExpected = true;
+    return step;
+  }
+
+  /** For whatever else builds the app, or times it. No build runs beside it, but one that it uses. */
+  async undisturbed<Result>(work: () => Promise<Result>, usesBuild = false): Promise<Result> {
+    if (!usesBuild) this.dropBuild();
+    this.running++;
+    try {
+      return await work();
+    } finally {
+      this.running--;
+      this.dropBuild();
+    }
+  }
+
+  private dropBuild(): void {
+    this.build?.stop.abort();
+    this.build = undefined;
+  }
+
+  private async buildAhead(given: TaskContext, build: Build): Promise<void> {
+    const signal = anySignal(given.signal, build.stop.signal);
+    const [context, { snapshot }] = [{ ...given, signal }, this];
+    if (!this.task.userTool) return;
+    const quiet = sleep(QUIET_MS, undefined, { ref: false });
+    const submission = await submissionOf(context, this.task, { snapshot, checkpoint: build.files });
+    const plan = await this.task.userTool(context, submission);
+    if (!plan.ahead?.build) return;
+    while (!signal.aborted && !(await hasSpareCore()));
+    await quiet;
+    signal.throwIfAborted();
+    build.hasBegun = true;
+    await Pool.of(context.sandbox).buildAhead(context, plan);
+    await sleep(CALL_DUE_MS, undefined, { signal, ref: false });
+    if (this.running === 0) await warmUserTool(context, this.task);
+  }
+}
