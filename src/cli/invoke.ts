@@ -102,7 +102,8 @@ export async function invoke(
     if (unknown) throw badInput('usage', `--allow does not know "${unknown}". It takes: ${CONSENT_TOPICS.join(', ')}.`);
     const outcome = await handler(invocation);
     const bytes = options.json || process.stdout.isTTY ? undefined : outcome?.bytes;
-    print(outcome ? { ...printedOutcome(outcome, options.json), ...(bytes && { stdout: bytes }) } : { exitCode: 0 });
+    if (outcome && !bytes) print(printedOutcome(outcome, options.json));
+    else print({ stdout: bytes, exitCode: outcome?.exitCode ?? 0 });
   } catch (error) {
     fail(error);
   } finally {

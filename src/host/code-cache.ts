@@ -25,11 +25,11 @@ function read(entry: string, stamp: Buffer): Buffer | undefined {
   }
 }
 
-function save(entry: string, stamp: Buffer, script: Script): void {
+function save(entry: string, stamp: Buffer, bytecode: Buffer): void {
   const partial = `${entry}.${process.pid}`;
   try {
     mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
-    writeFileSync(partial, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
+    writeFileSync(partial, Buffer.concat([stamp, bytecode]), { flush: true });
     renameSync(partial, entry);
   } catch {
     // The next run only starts more slowly.
@@ -49,8 +49,15 @@ export function cacheCompiledCode(entryFor: (file: string) => string | undefined
     const cachedData = read(entry, stamp);
     const importModuleDynamically = constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
     const script = new Script(Module.wrap(code), { filename: file, cachedData, importModuleDynamically });
-    if (!cachedData || script.cachedDataRejected) unsaved.push(() => save(entry, stamp, script));
     const body = script.runInThisContext() as (...scope: unknown[]) => unknown;
-    return body.call(this.exports, this.exports, createRequire(file), this, file, dirname(file));
+    const result = body.call(this.exports, this.exports, createRequire(file), this, file, dirname(file));
+    if (cachedData && !script.cachedDataRejected) return result;
+    // In a long run V8 drops the bytecode that has run only once, which is what the next start needs most.
+    const loaded = script.createCachedData();
+    unsaved.push(() => {
+      const used = script.createCachedData();
+      save(entry, stamp, used.length > loaded.length ? used : loaded);
+    });
+    return result;
   };
 }

@@ -13,11 +13,13 @@ export type TaskArgument = { task: TaskInfo } | { tasks: TaskInfo[] } | string |
 /** A command's argument that names an attempt: an item of the Attempts tree, or an id. */
 export type AttemptArgument = { attemptId: string } | string | undefined;
 
+type TaskItem = vscode.QuickPickItem & { task: TaskInfo };
+
 /** The task that the argument names, or else one that the user picks. Dismissing the list cancels the command. */
 export async function pickTask(services: Services, argument: TaskArgument, prompt = 'Pick a task'): Promise<TaskInfo> {
   const named = await tasksInArgument(services, argument);
   if (named?.length === 1 && named[0]) return named[0];
-  const items = (named ?? (await knownTasks(services))).map(taskItem);
+  const items = named?.map(taskItem) ?? taskItems(services);
   return picked(await vscode.window.showQuickPick(items, { placeHolder: prompt, matchOnDescription: true })).task;
 }
 
@@ -33,9 +35,8 @@ export async function pickTasks(
     (tasks) => tasks ?? [],
   );
   if (named.length > 0) return [...new Set(named)];
-  const items = (await knownTasks(services)).map(taskItem);
   const options = { placeHolder: prompt, matchOnDescription: true, canPickMany: true } as const;
-  const chosen = await vscode.window.showQuickPick(items, options);
+  const chosen = await vscode.window.showQuickPick(taskItems(services), options);
   return picked(chosen?.length ? chosen : undefined).map(({ task }) => task);
 }
 
@@ -48,6 +49,15 @@ export async function pickAttempt(
 ): Promise<string> {
   const named = attemptIdOf(argument);
   if (named) return named;
+  // Given a promise, the list opens at once with a progress bar, and Escape cancels.
+  const items = attemptItems(services, suits);
+  return picked(await vscode.window.showQuickPick(items, { placeHolder: prompt, matchOnDescription: true })).id;
+}
+
+async function attemptItems(
+  services: Services,
+  suits: (attempt: AttemptSummary) => boolean,
+): Promise<(vscode.QuickPickItem & { id: string })[]> {
   const items = (await services.attempts.list()).filter(suits).map((attempt) => ({
     id: attempt.header.id,
     label: withoutIcons(attemptTitle(attempt.header)),
@@ -55,8 +65,7 @@ export async function pickAttempt(
     iconPath: attemptIcon(attempt),
   }));
   if (items.length === 0) throw badInput('no-attempts', 'There is no attempt for that yet. Start or import one first.');
-  items.sort((a, b) => Number(b.id === services.live.shown) - Number(a.id === services.live.shown));
-  return picked(await vscode.window.showQuickPick(items, { placeHolder: prompt, matchOnDescription: true })).id;
+  return items.sort((a, b) => Number(b.id === services.live.shown) - Number(a.id === services.live.shown));
 }
 
 export function attemptIdOf(argument: AttemptArgument): string | undefined {
@@ -70,13 +79,13 @@ async function tasksInArgument(services: Services, argument: TaskArgument): Prom
   return argument && 'tasks' in argument ? argument.tasks : undefined;
 }
 
-async function knownTasks(services: Services): Promise<TaskInfo[]> {
+async function taskItems(services: Services): Promise<TaskItem[]> {
   const { tasks } = await services.tasks.list();
-  if (tasks.length > 0) return tasks;
+  if (tasks.length > 0) return tasks.map(taskItem);
   throw badInput('no-tasks', 'No tasks were found. Add a folder of tasks, or the examples, in the Tasks view.');
 }
 
-function taskItem(task: TaskInfo): vscode.QuickPickItem & { task: TaskInfo } {
+function taskItem(task: TaskInfo): TaskItem {
   const price = task.price === undefined ? [] : [dollars(task.price)];
   return {
     task,

@@ -115,8 +115,8 @@ export async function testPlan<Outcome>(
     }
   }
 
-  const namesFolder = namesRunFolder(writes);
-  const mayStay = mayKeepRunner(pair) && !(namesFolder || practise || equip || appAhead);
+  const suitsKeptRunner = mayKeepRunner(pair) && !(practise || equip || appAhead);
+  const namesFolder = suitsKeptRunner && namesRunFolder(writes);
   const served = appAhead && [spec.app, spec.limits, hashOfChanges(submission.changes)];
   // Equipment belongs to one run, so no other may take its containers.
   const key = keyOf(pair, served, namesFolder, equip && Math.random());
@@ -129,7 +129,7 @@ export async function testPlan<Outcome>(
       build: purpose === 'user-tool' ? buildAhead(context, key, spec, submission, home) : undefined,
       first: runnerStart({ ...pair.options, practise, equip }),
       phases: appAhead ? [{ do: 'call', call: launchAhead }] : [],
-      host: mayStay ? { name: 'grader', clear: clearForNextJob } : undefined,
+      host: suitsKeptRunner && !namesFolder ? { name: 'grader', clear: clearForNextJob } : undefined,
     },
     phases: [
       {
