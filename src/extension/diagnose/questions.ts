@@ -5,7 +5,7 @@ import { badInput } from '../../model/errors.ts';
 import { standingAnswer } from '../../model/finding.ts';
 import { plural } from '../../model/wording.ts';
 import { plainText, withoutIcons, picked } from '../services/dialogs.ts';
-import { attemptIdOf, pickAttempt, type AttemptArgument } from '../services/pick.ts';
+import { attemptIdOf, attemptItem, pickAttempt, type AttemptArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { attemptDescription, attemptTitle } from '../trees/attempt-labels.ts';
 import { pickChatModel } from './model.ts';
@@ -15,15 +15,10 @@ async function attemptsFor(
   target: AttemptArgument | { attemptIds: string[] },
   selection: AttemptArgument[] | undefined,
 ): Promise<string[]> {
-  const all = await services.attempts.list();
   if (typeof target === 'object' && 'attemptIds' in target) return target.attemptIds;
   const named = (selection?.length ? selection : [target]).flatMap((one) => attemptIdOf(one) ?? []);
   if (named.length > 0) return named;
-  const items = all.map((attempt) => ({
-    id: attempt.header.id,
-    label: withoutIcons(attemptTitle(attempt.header)),
-    description: withoutIcons(`${attemptDescription(attempt)} · ${attempt.header.id}`),
-  }));
+  const items = services.attempts.list().then((all) => all.map(attemptItem));
   const chosen = await vscode.window.showQuickPick(items, {
     placeHolder: 'Pick the attempts to ask about',
     canPickMany: true,

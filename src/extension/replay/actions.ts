@@ -9,9 +9,9 @@ import { bisect, gradeStep } from '../../replay/bisect.ts';
 import { forkAt } from '../../replay/fork.ts';
 import { bisectionSummary } from '../../replay/reports.ts';
 import type { Journal } from '../../store/journal.ts';
-import { plainText, withoutIcons, picked } from '../services/dialogs.ts';
+import { plainText, picked } from '../services/dialogs.ts';
+import { attemptItem, type AttemptItem } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
-import { attemptDescription, attemptIcon, attemptTitle } from '../trees/attempt-labels.ts';
 
 export async function forkHere(services: Services, journal: Journal, step: number): Promise<void> {
   services.requireTrust();
@@ -64,8 +64,13 @@ export async function bisectAttempt(services: Services, id: string): Promise<voi
   void vscode.window.showInformationMessage(plainText(bisectionSummary(result)));
 }
 
-/** The solution comes first, and then the attempts at the same task. */
 export async function pickOtherSide(services: Services, id: string): Promise<string> {
+  const options = { placeHolder: 'Compare with', matchOnDescription: true };
+  return picked(await vscode.window.showQuickPick(otherSides(services, id), options)).id;
+}
+
+/** The solution comes first, and then the attempts at the same task. */
+async function otherSides(services: Services, id: string): Promise<AttemptItem[]> {
   const attempts = await services.attempts.list();
   const { taskId, task } = attempts.find(({ header }) => header.id === id)?.header ?? {};
   const others = attempts.filter(
@@ -73,22 +78,12 @@ export async function pickOtherSide(services: Services, id: string): Promise<str
   );
   const items = others
     .toSorted((a, b) => Number(b.header.taskId === taskId) - Number(a.header.taskId === taskId))
-    .map((other) => ({
-      id: other.header.id,
-      label: withoutIcons(attemptTitle(other.header)),
-      description: withoutIcons(`${attemptDescription(other)} · ${other.header.id}`),
-      iconPath: attemptIcon(other),
-    }));
+    .map(attemptItem);
   const solution =
     taskId && task?.kind !== 'choice'
       ? [{ id: SOLUTION, label: 'The reference solution', iconPath: new vscode.ThemeIcon('verified') }]
       : [];
   if (!solution.length && !items.length)
     throw badInput('no-attempts', 'There is nothing to compare it with. Link it to its task, or make another attempt.');
-  return picked(
-    await vscode.window.showQuickPick([...solution, ...items], {
-      placeHolder: 'Compare with',
-      matchOnDescription: true,
-    }),
-  ).id;
+  return [...solution, ...items];
 }

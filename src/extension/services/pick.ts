@@ -13,6 +13,7 @@ export type TaskArgument = { task: TaskInfo } | { tasks: TaskInfo[] } | string |
 /** A command's argument that names an attempt: an item of the Attempts tree, or an id. */
 export type AttemptArgument = { attemptId: string } | string | undefined;
 
+export type AttemptItem = vscode.QuickPickItem & { id: string };
 type TaskItem = vscode.QuickPickItem & { task: TaskInfo };
 
 /** The task that the argument names, or else one that the user picks. Dismissing the list cancels the command. */
@@ -54,16 +55,17 @@ export async function pickAttempt(
   return picked(await vscode.window.showQuickPick(items, { placeHolder: prompt, matchOnDescription: true })).id;
 }
 
-async function attemptItems(
-  services: Services,
-  suits: (attempt: AttemptSummary) => boolean,
-): Promise<(vscode.QuickPickItem & { id: string })[]> {
-  const items = (await services.attempts.list()).filter(suits).map((attempt) => ({
+export function attemptItem(attempt: AttemptSummary): AttemptItem {
+  return {
     id: attempt.header.id,
     label: withoutIcons(attemptTitle(attempt.header)),
     description: withoutIcons(`${attemptDescription(attempt)} · ${attempt.header.id}`),
     iconPath: attemptIcon(attempt),
-  }));
+  };
+}
+
+async function attemptItems(services: Services, suits: (attempt: AttemptSummary) => boolean): Promise<AttemptItem[]> {
+  const items = (await services.attempts.list()).filter(suits).map(attemptItem);
   if (items.length === 0) throw badInput('no-attempts', 'There is no attempt for that yet. Start or import one first.');
   return items.sort((a, b) => Number(b.id === services.live.shown) - Number(a.id === services.live.shown));
 }
