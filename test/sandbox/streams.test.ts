@@ -7,6 +7,7 @@ import { frameSplitter } from '../../src/sandbox/docker/exec.ts';
 import { checkImageName, parseImageName } from '../../src/sandbox/docker/image-names.ts';
 import { settingsFrom } from '../../src/sandbox/kubernetes/options.ts';
 import { Markers } from '../../src/sandbox/remote/markers.ts';
+import { spawnProcess } from '../../src/sandbox/remote/process.ts';
 import { SharedWork } from '../../src/sandbox/shared-work.ts';
 
 const SEEDED = { seed: 7, numRuns: 300 };
@@ -100,3 +101,23 @@ test('a shared build goes on until the last who wants it cancels', async () => {
   await expect(waits[1]).rejects.toMatchObject({ name: 'AbortError' });
   expect(await late).toBe('made again');
 });
+
+test("a command starts though a flood of its output has overtaken the shell's word of that", async () => {
+  const [stdout, stderr] = [new PassThrough({ highWaterMark: 2 ** 18 }), new PassThrough()];
+  const frame = (stream: number, bytes: Buffer) => {
+    const header = Buffer.of(stream, 0, 0, 0, 0, 0, 0, 0);
+    header.writeUInt32BE(bytes.length, 4);
+    return Buffer.concat([header, bytes]);
+  };
+  const exec = async (_argv: string[], { env }: any): Promise<any> => {
+    const said = (word: string) => frame(2, Buffer.from(`\x01${env.TASK_REPLAY_PROCESS}${word}\x02`));
+    const frames = [...Array(64).fill(frame(1, Buffer.alloc(2 ** 15))), said('started'), said('0')];
+    Readable.from(frames)
+      .pipe(frameSplitter(stdout, stderr, true))
+      .on('finish', () => [stdout, stderr].forEach((stream) => stream.end()));
+    return { stdout, stderr };
+  };
+  const process = await spawnProcess({ exec, causeOfLoss: async () => undefined }, {} as any, 'tar -cf - .', {});
+  process.stderr.resume();
+  expect([(await buffer(process.stdout)).length, await process.exited]).toEqual([2 ** 21, 0]);
+}, 10_000);

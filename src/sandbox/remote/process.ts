@@ -7,7 +7,7 @@ import { Markers } from './markers.ts';
 import type { Transport } from './transport.ts';
 
 const KILLED = 137;
-const START_LIMIT_MS = 180_000;
+const [START_LIMIT_MS, LOOK_MS] = [180_000, 50];
 const IN_BEST_SHELL = 'command -v bash >/dev/null 2>&1 && exec bash -c "$1"; exec sh -c "$1"';
 
 /** An exec's own end waits for every child that holds its output, so a wrapper reports the start and the exit code. */
@@ -81,7 +81,9 @@ export async function spawnProcess(
 
   const closed = finished(source);
   const timer = setTimeout(() => raw.close(), START_LIMIT_MS);
-  const start = await Promise.race([started, closed]).finally(() => clearTimeout(timer));
+  // Both streams share one connection. Output that overtakes the marker blocks it until the caller reads, and shows the start too.
+  const look = setInterval(() => stdout.readableLength >= stdout.readableHighWaterMark && onStart('started'), LOOK_MS);
+  const start = await Promise.race([started, closed]).finally(() => [timer, look].forEach(clearTimeout));
   if (start === 'no-folder')
     throw machineFault('no-such-folder', `The sandbox has no folder ${options.cwd} to run in.`);
   if (start !== 'started') {
