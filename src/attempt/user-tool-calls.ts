@@ -4,6 +4,7 @@ import { hasSpareCore } from '../grading/machine-load.ts';
 import type { ActionListener } from '../grading/plan.ts';
 import { Pool } from '../grading/pool.ts';
 import type { Task } from '../grading/task.ts';
+import { turns } from '../grading/turns.ts';
 import { submissionOf, trySubmission, warmUserTool } from '../grading/user-tool.ts';
 import type { Step } from '../model/step.ts';
 import type { Checkpoint } from '../model/text.ts';
@@ -19,7 +20,7 @@ const CALL_DUE_MS = 5000;
 interface Build {
   files: Checkpoint;
   stop: AbortController;
-  hasBegun?: boolean;
+  state: 'due' | 'running' | 'ended';
 }
 
 export interface CallOptions {
@@ -43,15 +44,13 @@ export class UserToolCalls {
 
   /** Waiting containers go after some idle minutes, and an edit is the sign that they are wanted again. */
   afterEdit(files: Checkpoint): void {
-    const context = this.context();
-    if (!this.isExpected || context.signal?.aborted || this.build?.files === files) return;
+    if (!this.isExpected || this.build?.files === files) return;
     this.dropBuild();
-    // A fault is left for the call to meet.
-    warmUserTool(context, this.task).catch(() => {});
+    this.warm();
     // In a run, a build that is never used would take cores from other attempts.
     if (this.journal.header.run || this.running > 0 || process.env.TASK_REPLAY_BUILD_AHEAD === '0') return;
-    this.build = { files, stop: new AbortController() };
-    this.buildAhead(context, this.build).catch(() => {});
+    this.build = { files, stop: new AbortController(), state: 'due' };
+    this.buildAhead(this.context(), this.build).catch(() => {});
   }
 
   /** The step is the caller's to append. */
@@ -66,22 +65,29 @@ export class UserToolCalls {
       lastUserToolRuns(context.store, this.journal, unwritten),
       files,
     ]);
-    const isBuilding = this.build?.files === tried && this.build.hasBegun;
-    const { step } = await this.undisturbed(() => trySubmission(context, task, submission, onAction, last), isBuilding);
+    if (this.build?.files !== tried || this.build.state === 'due') this.dropBuild();
+    const call = this.counted(trySubmission(context, task, submission, onAction, last));
+    const { step } = await call.finally(() => this.dropBuild());
     this.isExpected = true;
     return step;
   }
 
-  /** For whatever else builds the app, or times it. No build runs beside it, but one that it uses. */
-  async undisturbed<Result>(work: () => Promise<Result>, usesBuild = false): Promise<Result> {
-    if (!usesBuild) this.dropBuild();
+  /** For whatever else builds the app, or times it. No build runs beside it. */
+  async undisturbed<Result>(work: () => Promise<Result>): Promise<Result> {
+    const wasRunning = this.build?.state === 'running';
+    if (this.build?.state !== 'ended') this.dropBuild();
+    return this.counted(work()).finally(() => wasRunning && this.warm());
+  }
+
+  private counted<Result>(work: Promise<Result>): Promise<Result> {
     this.running++;
-    try {
-      return await work();
-    } finally {
-      this.running--;
-      this.dropBuild();
-    }
+    return work.finally(() => this.running--);
+  }
+
+  /** A fault is left for the call to meet. */
+  private warm(): void {
+    const context = this.context();
+    if (!context.signal?.aborted) warmUserTool(context, this.task).catch(() => {});
   }
 
   private dropBuild(): void {
@@ -92,17 +98,23 @@ export class UserToolCalls {
   private async buildAhead(given: TaskContext, build: Build): Promise<void> {
     const signal = anySignal(given.signal, build.stop.signal);
     const [context, { snapshot }] = [{ ...given, signal }, this];
-    if (!this.task.userTool) return;
-    const quiet = sleep(QUIET_MS, undefined, { ref: false });
+    if (!this.task.userTool || signal.aborted) return;
     const submission = await submissionOf(context, this.task, { snapshot, checkpoint: build.files });
     const plan = await this.task.userTool(context, submission);
     if (!plan.ahead?.build) return;
-    while (!signal.aborted && !(await hasSpareCore()));
-    await quiet;
+    let hasRoom = false;
+    while (!hasRoom || !turns.isIdle) {
+      const quiet = sleep(QUIET_MS, undefined, { signal, ref: false });
+      [hasRoom] = await Promise.all([context.sandbox.capabilities.ownCores || hasSpareCore(), quiet]);
+    }
     signal.throwIfAborted();
-    build.hasBegun = true;
-    await Pool.of(context.sandbox).buildAhead(context, plan);
+    build.state = 'running';
+    await turns.givingWay(
+      () => Pool.of(context.sandbox).buildAhead(context, plan),
+      () => build.stop.abort(),
+    );
+    build.state = 'ended';
     await sleep(CALL_DUE_MS, undefined, { signal, ref: false });
-    if (this.running === 0) await warmUserTool(context, this.task);
+    if (this.running === 0) this.warm();
   }
 }

@@ -18,7 +18,7 @@ function runHere(): Promise<unknown> {
 
 let hasFinished = false;
 process.once('beforeExit', () => {
-  if (!hasFinished) process.exitCode = STALLED;
+  if (!hasFinished) process.exitCode ??= STALLED;
 });
 void runInResident(process.argv.slice(2), dist)
   .then((hasRun) => hasRun || runHere())

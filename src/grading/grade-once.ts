@@ -11,13 +11,12 @@ import { isUntouched, UNTOUCHED, type Submission } from './submission.ts';
 import type { FixTask, Grader, Planner } from './task.ts';
 import type { Judgement } from './plan.ts';
 import { hooksIn, withoutFiles } from './tricks.ts';
-import { Turns } from './turns.ts';
+import { turns } from './turns.ts';
 import { graded, limitsMetBy, reachedTests } from './verdict.ts';
 
 /** Bad input to whoever writes the task, and the task's fault to whoever is graded on it. */
 const TASK_FAULTS = ['setup-failed', 'npm-failed', 'solution-refused'];
 const TIME_OUT_HOLDS_MS = 3600_000;
-const turns = new Turns();
 
 export interface GradingJob {
   context: TaskContext;

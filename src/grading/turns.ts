@@ -11,6 +11,7 @@ export class Turns {
   private readonly running = new Set<Promise<unknown>>();
   private lastAlone: Promise<unknown> = Promise.resolve();
   private readonly entrance = pLimit(1);
+  private readonly starts = new EventTarget();
   private inside = 0;
   private onLeave = (): void => {};
 
@@ -19,11 +20,18 @@ export class Turns {
     private readonly hasRoom = hasSpareCore,
   ) {}
 
+  get isIdle(): boolean {
+    return this.running.size === 0;
+  }
+
+  /** For work that gives way to gradings. Until it settles, `stop` is called as any asks for its turn. */
+  async givingWay(work: () => Promise<void>, stop: () => void): Promise<void> {
+    this.starts.addEventListener('start', stop);
+    await work().finally(() => this.starts.removeEventListener('start', stop));
+  }
+
   together<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.lastAlone.then(work);
-    const ended: Promise<unknown> = Promise.allSettled([result]).then(() => this.running.delete(ended));
-    this.running.add(ended);
-    return result;
+    return this.note(this.lastAlone.then(work));
   }
 
   /** The same, but past the runs that surely fit, it starts only once a core is idle, as one is while a test waits. */
@@ -43,6 +51,13 @@ export class Turns {
   alone<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = Promise.all([this.lastAlone, ...this.running]).then(work);
     this.lastAlone = Promise.allSettled([result]);
+    return this.note(result);
+  }
+
+  private note<Result>(result: Promise<Result>): Promise<Result> {
+    const ended: Promise<unknown> = Promise.allSettled([result]).then(() => this.running.delete(ended));
+    this.running.add(ended);
+    this.starts.dispatchEvent(new Event('start'));
     return result;
   }
 
@@ -51,3 +66,5 @@ export class Turns {
     return Promise.race([this.hasRoom(), new Promise<boolean>((resolve) => (this.onLeave = () => resolve(false)))]);
   }
 }
+
+export const turns = new Turns();

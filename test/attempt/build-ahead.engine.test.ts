@@ -4,6 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { Execution } from '../../src/grading/execute.ts';
+import { gradeSolution } from '../../src/grading/grade.ts';
+import { turns } from '../../src/grading/turns.ts';
+import { warmUserTool } from '../../src/grading/user-tool.ts';
 import { shopTask, TOTAL_SPEC } from '../grader/shop.ts';
 import { containersOf, engineHost } from '../support/engine.ts';
 import { newContext } from '../support/store.ts';
@@ -28,6 +31,7 @@ async function attemptThatHasCalled({ build = BUILD, header = {}, fields = {}, k
   const call = async () => context.store.blobs.getText((await attempt.userTool()).output);
   const count = (name: RegExp) => commands.mock.calls.filter(([, command]) => name.test(command.name)).length;
   await call();
+  await warmUserTool(context, task);
   commands.mockClear();
   return {
     context,
@@ -87,17 +91,37 @@ test('a build that ran out of time ahead is tried again by the call', async () =
   expect(count(/build/)).toBe(2);
 });
 
-test.each(['grade', 'close'] as const)('a build that nobody waits for ends on %s', async (action) => {
-  const build = '! grep 7 total.js || sleep 600';
-  const { context, attempt, save, write, untilBuilds, untilEnded } = await attemptThatHasCalled({ build });
+const ENDLESS = '! grep 7 total.js || sleep 600';
+
+test.each<[string, (attempt: LiveAttempt) => Promise<unknown>]>([
+  ['the app is opened', (attempt) => attempt.serve()],
+  ['anything else is graded', (attempt) => gradeSolution(attempt.context(), attempt.task)],
+  ['the attempt is closed', (attempt) => attempt.close()],
+])('a build that nobody waits for ends when %s', async (_name, act) => {
+  const { context, attempt, save, write, untilBuilds } = await attemptThatHasCalled({ build: ENDLESS });
   await save('7');
   await untilBuilds(1);
-  const ended = untilEnded();
+  const building = await containersOf(context.store.id);
+  expect(building).toHaveLength(2);
   await write('3');
-  await attempt[action]();
-  await ended;
-  await context.sandbox.dispose();
-  expect(await containersOf(context.store.id)).toEqual([]);
+  await act(attempt);
+  const left = async () => (await containersOf(context.store.id)).filter((id) => building.includes(id));
+  await expect.poll(left, { timeout: 30_000 }).toEqual([]);
+});
+
+test('a build waits for gradings to end, and one that has ended outlasts them', async () => {
+  const { attempt, save, call, count, untilBuilds, untilEnded } = await attemptThatHasCalled();
+  await turns.together(async () => {
+    await save('7');
+    await sleep(2000);
+    expect(count(/build/)).toBe(0);
+  });
+  await untilBuilds(1);
+  await untilEnded();
+  await sleep(100);
+  await attempt.grade({ evidence: 'none' });
+  const builds = count(/build/);
+  expect([await call(), count(/build/)]).toEqual([expect.stringMatching(/Total: \[7 ?\]/), builds]);
 });
 
 test.each<[string, object, string?]>([

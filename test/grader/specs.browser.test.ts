@@ -109,3 +109,26 @@ test("a user-tool script in the grader's folder runs once, after the set-up proj
   const { runs } = await runUserTool(context, task, withTotal(FIXED));
   expect(story(runs)).toEqual([['user 1: go to http://localhost:3000/shop/ann']]);
 });
+
+test("a verdict's browser is killed as it is closed, and Playwright's large files are not searched for source maps", async () => {
+  const task = await shopTask({
+    'grader/a.spec.js': `const { test, expect } = require('@playwright/test'), fs = require('fs');
+      test('kills', async ({ browser }) => {
+        const child = process._getActiveHandles().find(({ spawnargs }) => spawnargs?.includes('--remote-debugging-pipe'));
+        await browser.close();
+        expect(child.signalCode).toBe('SIGKILL');
+      });
+      test('skips', async ({}, info) => {
+        const core = require('module').createRequire(require.resolve('@playwright/test'))('playwright-core/lib/utilsBundle');
+        const folder = info.outputPath('playwright-core', 'lib');
+        fs.mkdirSync(folder, { recursive: true });
+        const hasMap = (name) => {
+          fs.writeFileSync(folder + name, '//# sourceMappingURL=data:application/json;base64,e30=');
+          return core.sourceMapSupport.retrieveSourceMap(folder + name) !== null;
+        };
+        expect([hasMap('/small.js'), hasMap('/coreBundle.js')]).toEqual([true, false]);
+      });`,
+  });
+  const grading = await gradeSubmission(await newContext(), task, withTotal(FIXED), { evidence: 'none' });
+  expect(statuses(grading), JSON.stringify(grading.tests)).toEqual({ kills: 'passed', skips: 'passed' });
+});

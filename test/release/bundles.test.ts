@@ -28,6 +28,6 @@ test.each([
   expect(kilobytesLoadedAtOnce(entry)).toBeLessThan(160);
 });
 
-test('the command line, which does load its schemas at once, is seen to', () => {
-  expect(kilobytesLoadedAtOnce('cli.cjs')).toBeGreaterThan(160);
+test('the resident, which does load its schemas at once, is seen to', () => {
+  expect(kilobytesLoadedAtOnce('resident.cjs')).toBeGreaterThan(160);
 });

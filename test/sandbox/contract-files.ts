@@ -90,6 +90,8 @@ export function fileContract(subject: Subject) {
       refusal,
     );
     await expect(subject.container.changeFiles('/links', { remove: ['../swap'] })).rejects.toMatchObject(refusal);
+    const tooLong = { write: [file('x'.repeat(2100), '')] };
+    await expect(subject.container.changeFiles('/links', tooLong)).rejects.toThrow(/too long|ENAMETOOLONG/i);
     await expect(read(subject.container, '/links', ['/swap/b'])).rejects.toMatchObject(refusal);
   });
 }

@@ -57,7 +57,7 @@ export function buildAhead(
     async run(execution, context) {
       const built = build(execution, context, spec, submission, home);
       begun.set(execution, built);
-      // Whatever else ran meanwhile may be why it met a limit, so the call gets a try of its own.
+      // Whatever else ran meanwhile may be why it met a limit, so no later call gets it.
       const metLimit = ({ stop }: Built): boolean => Boolean(stop?.timedOut) || stop?.cause === 'memory';
       if (await built.then(metLimit, () => true)) execution.usable = false;
     },

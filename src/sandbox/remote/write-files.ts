@@ -6,6 +6,7 @@ import { BoundedOutput } from '../../host/bounded-output.ts';
 import { hasRawBytes } from '../../host/file-names.ts';
 import { machineFault } from '../../model/errors.ts';
 import type { FileEntry } from '../../model/files.ts';
+import { cutMiddle } from '../../model/wording.ts';
 import { checkInside, foldersAbove } from '../paths.ts';
 import type { Container } from '../sandbox.ts';
 import { inBatches, shellWords } from '../shell.ts';
@@ -52,8 +53,8 @@ async function unpackInShell(control: ControlShells, folder: string, archive: Re
   const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
   const format = (await buffer(archive)).toString('latin1').replace(/[^\w ]/g, octal);
   const unpack = `{ printf '${format}' | ${shellWords(['sh', '-c', UNPACK, folder])}; } 2>&1`;
-  const refusal = await control.text(`said=$( ${unpack} ) || echo "$said "`);
-  if (refusal) throw unwritten(folder, refusal.slice(0, 2000));
+  const refusal = await control.text(`said=$( ${unpack} ) || printf '%s ' "$said"`);
+  if (refusal) throw unwritten(folder, cutMiddle(refusal, 2000));
 }
 
 async function unpackInExec(container: Container, folder: string, archive: Readable): Promise<void> {
