@@ -55,7 +55,7 @@ async function manyGradings({ kind, folder, dockerHost }: Place, plain: Run): Pr
   const inARow = async (): Promise<void> => {
     for (let round = 0; round < MANY; round++) await plain();
   };
-  return ratioOf(`a run of ${MANY} gradings with one worker, ${kind}`, await race(1, ours, inARow), 0.5);
+  return ratioOf(`a run of ${MANY} gradings with one worker, ${kind}`, await race(3, ours, inARow), 0.5);
 }
 
 async function warmCalls({ kind, folder, dockerHost }: Place, plain: Run): Promise<Figure[]> {
