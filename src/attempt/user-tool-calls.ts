@@ -46,11 +46,8 @@ export class UserToolCalls {
   afterEdit(files: Checkpoint): void {
     if (!this.isExpected || this.build?.files === files) return;
     this.dropBuild();
-    this.warm();
-    // In a run, a build that is never used would take cores from other attempts.
-    if (this.journal.header.run || this.running > 0 || process.env.TASK_REPLAY_BUILD_AHEAD === '0') return;
     this.build = { files, stop: new AbortController(), state: 'due' };
-    this.buildAhead(this.context(), this.build).catch(() => {});
+    this.getReady(this.context(), this.build).catch(() => {});
   }
 
   /** The step is the caller's to append. */
@@ -67,7 +64,7 @@ export class UserToolCalls {
     ]);
     if (this.build?.files !== tried || this.build.state === 'due') this.dropBuild();
     const call = this.counted(trySubmission(context, task, submission, onAction, last));
-    const { step } = await call.finally(() => this.dropBuild());
+    const { step } = await call.finally(() => this.build?.files === tried && this.dropBuild());
     this.isExpected = true;
     return step;
   }
@@ -95,22 +92,26 @@ export class UserToolCalls {
     this.build = undefined;
   }
 
-  private async buildAhead(given: TaskContext, build: Build): Promise<void> {
+  private async getReady(given: TaskContext, build: Build): Promise<void> {
     const signal = anySignal(given.signal, build.stop.signal);
     const [context, { snapshot }] = [{ ...given, signal }, this];
     if (!this.task.userTool || signal.aborted) return;
     const submission = await submissionOf(context, this.task, { snapshot, checkpoint: build.files });
     const plan = await this.task.userTool(context, submission);
-    if (!plan.ahead?.build) return;
+    signal.throwIfAborted();
+    const pool = Pool.of(context.sandbox);
+    void pool.prepare(context, plan);
+    // In a run, a build that is never used would take cores from other attempts.
+    if (!plan.ahead?.build || this.journal.header.run || process.env.TASK_REPLAY_BUILD_AHEAD === '0') return;
     let hasRoom = false;
-    while (!hasRoom || !turns.isIdle) {
+    while (!hasRoom || !turns.isIdle || this.running > 0) {
       const quiet = sleep(QUIET_MS, undefined, { signal, ref: false });
       [hasRoom] = await Promise.all([context.sandbox.capabilities.ownCores || hasSpareCore(), quiet]);
     }
     signal.throwIfAborted();
     build.state = 'running';
     await turns.givingWay(
-      () => Pool.of(context.sandbox).buildAhead(context, plan),
+      () => pool.buildAhead(context, plan),
       () => build.stop.abort(),
     );
     build.state = 'ended';

@@ -71,6 +71,7 @@ test('an edit asks for waiting containers only once the attempt has used the use
   await edit('two').then(() => attempt.userTool());
   expect(userTool).toHaveBeenCalledTimes(1);
   await edit('three').then(() => attempt.recordEdits());
+  await expect.poll(() => userTool.mock.calls.length, { timeout: 10_000 }).toBe(2);
   await attempt.run('echo four > notes.txt');
-  expect(userTool).toHaveBeenCalledTimes(3);
+  await expect.poll(() => userTool.mock.calls.length, { timeout: 10_000 }).toBe(3);
 });
