@@ -5,7 +5,7 @@ import { webAppOf } from '../formats/native/native-task.ts';
 import { gradingPlan } from '../grading/browser/plans.ts';
 import type { TestOptions } from '../grading/browser/test-plan.ts';
 import type { Plan } from '../grading/plan.ts';
-import { Pool, runPlan } from '../grading/pool.ts';
+import { Pool, runPlan, unwatched } from '../grading/pool.ts';
 import { graded, reachedTests, withEvidence } from '../grading/verdict.ts';
 import type { Grading } from '../model/grading.ts';
 import { solutionSubmission, withGraderCopy, type AuthoredTask, type TestFile } from './authored-task.ts';
@@ -31,7 +31,7 @@ export class TestRuns {
   async warm(context: TaskContext, authored: AuthoredTask, request: TestRequest): Promise<void> {
     // On this machine's own ports, a waiting app with a fixed one would keep every other grading waiting.
     if (!context.sandbox.capabilities.ownPorts && authored.layout.file.app?.port) return;
-    const quiet = { ...context, signal: undefined, progress: undefined };
+    const quiet = unwatched(context);
     const plan = await withGraderCopy(quiet, authored, request.files, (tests) =>
       planOf(quiet, authored, request, { tests }),
     );

@@ -14,7 +14,12 @@ interface Waiting {
   idle: NodeJS.Timeout;
 }
 
-const unwatched = (context: TaskContext): TaskContext => ({ ...context, signal: undefined, progress: undefined });
+/** For work that nobody waits on yet. */
+export const unwatched = (context: TaskContext): TaskContext => ({
+  ...context,
+  signal: undefined,
+  progress: undefined,
+});
 
 const pools = new WeakMap<Sandbox, Pool>();
 

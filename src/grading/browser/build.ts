@@ -29,19 +29,6 @@ export function runInApp(
   return execution.command(context, { ...command, ...place }, 'build');
 }
 
-/** It waits for the build that began ahead, if one did. */
-export function buildApp(
-  execution: Execution,
-  context: TaskContext,
-  spec: WebAppSpec,
-  submission: Submission,
-  home: AppContainer,
-): Promise<Built> {
-  const ahead = begun.get(execution);
-  if (ahead) context.progress?.(BUILDING);
-  return ahead ?? build(execution, context, spec, submission, home);
-}
-
 /** Only where a build that nobody asked for can reach nothing outside its containers, not even this machine's ports. */
 export function buildAhead(
   { sandbox }: TaskContext,
@@ -55,7 +42,7 @@ export function buildAhead(
   return {
     key: hashOf([containersKey, app, limits, environment.workdir, hashOfChanges(submission.changes)]),
     async run(execution, context) {
-      const built = build(execution, context, spec, submission, home);
+      const built = buildApp(execution, context, spec, submission, home);
       begun.set(execution, built);
       // Whatever else ran meanwhile may be why it met a limit, so no later call gets it.
       const metLimit = ({ stop }: Built): boolean => Boolean(stop?.timedOut) || stop?.cause === 'memory';
@@ -64,13 +51,19 @@ export function buildAhead(
   };
 }
 
-async function build(
+/** It waits for the build that began ahead, if one did. */
+export async function buildApp(
   execution: Execution,
   context: TaskContext,
   spec: WebAppSpec,
   submission: Submission,
   home: AppContainer,
 ): Promise<Built> {
+  const ahead = begun.get(execution);
+  if (ahead) {
+    context.progress?.(BUILDING);
+    return ahead;
+  }
   const { app, environment } = spec;
   const { commands, warnings } = execution.results;
   const run = (name: string, doing: string, command: string, env?: Record<string, string>): Promise<Stop | undefined> =>
