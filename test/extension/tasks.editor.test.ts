@@ -140,6 +140,8 @@ test('an open issue whose task has been spoilt says why, until it is mended', as
     view = await bench.webview('task');
     await see(view.locator('.notice')).toContainText('task.json is not valid JSON', { timeout: 2000 });
   }).toPass({ timeout: 60_000 });
+  // Or else the tree might show it only after the mend, and move the rows under the next test's mouse.
+  await see(bench.treeItem('Tasks', 'media/task.json')).toBeVisible();
   await writeFiles(dirname(path), { 'task.json': sound });
   await view.getByRole('button', { name: 'Try Again' }).click();
   await see(view.getByRole('heading', { level: 1 })).toHaveText('Pictures <b>everywhere</b>');
@@ -148,8 +150,9 @@ test('an open issue whose task has been spoilt says why, until it is mended', as
 
 test('Restricted Mode runs nothing', async () => {
   await see(view.getByRole('button', { name: 'Start Attempt' })).toBeDisabled();
-  await bench.treeItem('Tasks', 'Pictures').click({ button: 'right' });
-  await see(bench.page.getByRole('menuitem', { name: 'Start Attempt' })).toBeDisabled();
+  await bench.inMenu(bench.treeItem('Tasks', 'Pictures'), 'Start Attempt', (entry) =>
+    see(entry).toBeDisabled({ timeout: 2000 }),
+  );
   await bench.page.keyboard.press('Escape');
   await bench.view('Attempts').getByText('Start an attempt').click();
   await bench

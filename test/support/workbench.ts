@@ -10,6 +10,7 @@ import { writeSettings, type Profile } from '../../scripts/rig/editor.ts';
 import { packageFile } from '../../src/host/package-files.ts';
 
 const TIMEOUT_MS = 60_000;
+const MENU_TIMEOUT_MS = 5000;
 
 /** Playwright's `expect`, which waits: `await see(locator).toHaveText(…)`, `await see.poll(() => …).toBe(…)`. */
 export const see = playwrightExpect.configure({ timeout: TIMEOUT_MS });
@@ -182,13 +183,22 @@ export class Workbench {
     return this.view(view).getByRole('treeitem').filter({ hasText: text }).first();
   }
 
-  async contextMenu(item: Locator, label: string) {
+  /** Opens an item's menu until `check` passes on this entry. A tab that takes the focus closes a menu, and no setting keeps that open. */
+  async inMenu(item: Locator, label: string, check: (entry: Locator) => Promise<unknown>) {
     const entry = this.page.getByRole('menuitem', { name: label }).first();
-    // A tab that takes the focus closes a menu, and no setting keeps that open.
     await see(async () => {
-      if (!(await entry.isVisible())) await item.click({ button: 'right' });
-      await entry.hover({ timeout: 5000 });
+      if (!(await entry.isVisible())) {
+        // A row that moved under the mouse has opened another's menu.
+        if (await this.page.locator('.context-view .monaco-menu').isVisible()) await this.page.keyboard.press('Escape');
+        await item.click({ button: 'right', timeout: MENU_TIMEOUT_MS });
+      }
+      await entry.waitFor({ timeout: MENU_TIMEOUT_MS });
+      await check(entry);
     }).toPass({ timeout: TIMEOUT_MS, intervals: [100] });
+  }
+
+  async contextMenu(item: Locator, label: string) {
+    await this.inMenu(item, label, (entry) => entry.hover({ timeout: MENU_TIMEOUT_MS }));
     // A menu ignores clicks in its first moments, but not keys.
     await this.page.keyboard.press('Enter');
   }
