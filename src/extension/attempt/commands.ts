@@ -101,8 +101,12 @@ export class AttemptCommands {
     await this.open(await services.withProgress('Resuming the attempt', (work) => services.live.resume(id, work)));
   }
 
-  async stopAttempt(argument: AttemptArgument): Promise<void> {
-    const id = this.idOf(argument);
+  async stopAttempt(...given: AttemptArgument[]): Promise<void> {
+    // A menu whose row has gone passes `undefined`, and that does not mean the panel's attempt.
+    const id =
+      given.length === 0
+        ? this.idOf(undefined)
+        : await pickAttempt(this.services, given[0], 'Pick an attempt to stop', ({ header }) => canGoOn(header));
     await this.desks.get(id)?.takeInEdits();
     await endAttempt(this.services, id, { reason: 'stopped' });
     void this.services.guard(async () => {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { ListedAttempt } from '../../model/attempt-row.ts';
 import type { Problem } from '../../model/errors.ts';
@@ -15,6 +16,7 @@ export class AttemptList {
   /** Gives the ids that changed. It starts to fire after the first `list` or `watch`. */
   readonly onDidChange = this.changed.event;
   private listed?: Promise<ListedAttempt[]>;
+  private readonly serial = pLimit(1);
   private watching = false;
   private empty = false;
   private changes = 0;
@@ -24,7 +26,7 @@ export class AttemptList {
 
   /** Newest first. */
   list(): Promise<ListedAttempt[]> {
-    this.listed ??= this.read().catch((error: unknown) => {
+    this.listed ??= this.serial(() => this.read()).catch((error: unknown) => {
       this.listed = undefined;
       throw error;
     });
@@ -58,7 +60,8 @@ export class AttemptList {
 
   /** Says that an attempt changed, where no file watcher would. */
   touch(id = ''): void {
-    this.listed = undefined;
+    // A listing that waits for its turn will see this change. One more for each step would pile up.
+    if (this.serial.pendingCount === 0) this.listed = undefined;
     this.changes++;
     this.markEmpty(false);
     if (this.pending) return void this.pending.add(id);

@@ -48,13 +48,19 @@ export function attemptDescription(summary: AttemptSummary, withAttempter = true
 
 const CLOCK_TIME: Intl.DateTimeFormatOptions = { hour: 'numeric', minute: '2-digit' };
 const DAY: Intl.DateTimeFormatOptions = { month: 'short', day: 'numeric' };
+const FULL: Intl.DateTimeFormatOptions = { dateStyle: 'medium', timeStyle: 'medium' };
 const formats = new Map<Intl.DateTimeFormatOptions, Intl.DateTimeFormat>();
+
+export const fullTime = (iso: string): string => formatted(new Date(iso), FULL);
 
 /** A time of day for today, and otherwise a date. Unlike "5 minutes ago", it does not go stale. */
 function shortTime(iso: string): string {
   const date = new Date(iso);
+  return formatted(date, date.toDateString() === new Date().toDateString() ? CLOCK_TIME : DAY);
+}
+
+function formatted(date: Date, style: Intl.DateTimeFormatOptions): string {
   if (Number.isNaN(date.getTime())) return '';
-  const style = date.toDateString() === new Date().toDateString() ? CLOCK_TIME : DAY;
   const format = formats.get(style) ?? new Intl.DateTimeFormat(undefined, style);
   formats.set(style, format);
   return format.format(date);

@@ -5,28 +5,24 @@ import { dollars, plural } from '../../model/wording.ts';
 import { setContextKeys } from '../services/context-keys.ts';
 import type { Services } from '../services/services.ts';
 import { childrenOf, rootsOf, type AttemptGroup, type AttemptLeaf, type AttemptNode } from './attempt-groups.ts';
-import { attemptDescription, attempterName, attemptIcon, attemptTitle, canGoOn } from './attempt-labels.ts';
+import { attemptDescription, attempterName, attemptIcon, attemptTitle, canGoOn, fullTime } from './attempt-labels.ts';
 import { problemItem, tooltip } from './items.ts';
 import { RunStatuses } from './run-statuses.ts';
+import { SteadyTree, type Item, type Reading, type TreeContent } from './steady-tree.ts';
 
-export class AttemptsTree
-  implements vscode.TreeDataProvider<AttemptNode>, vscode.TreeDragAndDropController<AttemptNode>
-{
+export class AttemptsTree implements TreeContent<AttemptNode>, vscode.TreeDragAndDropController<AttemptNode> {
   readonly dropMimeTypes = ['text/uri-list'];
   readonly dragMimeTypes = [];
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changed.event;
-
   private readonly runs: RunStatuses;
+  private statuses = new Map<string, RunStatus | undefined>();
 
   constructor(private readonly services: Services) {
-    this.runs = new RunStatuses(services, () => this.changed.fire());
-    const options = { treeDataProvider: this, dragAndDropController: this, canSelectMany: true };
+    const tree = new SteadyTree(services, 'taskReplay.attempts', this, this);
+    this.runs = new RunStatuses(services, () => tree.update());
     services.own(
       this.runs,
-      vscode.window.createTreeView('taskReplay.attempts', options),
-      services.attempts.onDidChange(() => this.changed.fire()),
-      services.live.onDidChange(() => this.changed.fire()),
+      services.attempts.onDidChange(() => tree.update()),
+      services.live.onDidChange(() => tree.update()),
     );
   }
 
@@ -36,18 +32,21 @@ export class AttemptsTree
     if (uris.length > 0) await vscode.commands.executeCommand('taskReplay.import', undefined, uris);
   }
 
-  async getChildren(node?: AttemptNode): Promise<AttemptNode[]> {
-    if (node) return 'attempts' in node ? childrenOf(node) : [];
-    const summaries = await this.services.attempts.list();
-    const roots = [...this.services.attempts.problems.map((problem) => ({ problem })), ...rootsOf(summaries)];
+  async read(): Promise<Reading<AttemptNode>> {
+    const roots = rootsOf(await this.services.attempts.list());
+    const runIds = roots.flatMap((node) => ('runId' in node && node.runId) || []);
+    this.statuses = new Map(await Promise.all(runIds.map(async (id) => [id, await this.runs.statusOf(id)] as const)));
     void setContextKeys({ attemptsListed: true });
-    return roots;
+    return { roots: [...this.services.attempts.problems.map((problem) => ({ problem })), ...roots] };
   }
 
-  getTreeItem(node: AttemptNode): vscode.TreeItem | Promise<vscode.TreeItem> {
+  childrenOf(node: AttemptNode): AttemptNode[] {
+    return 'attempts' in node ? childrenOf(node) : [];
+  }
+
+  itemOf(node: AttemptNode): Item {
     if ('problem' in node) return problemItem(node.problem);
-    if ('attempts' in node)
-      return node.runId ? this.runs.statusOf(node.runId).then((status) => runItem(node, status)) : groupItem(node);
+    if ('attempts' in node) return node.runId ? runItem(node, this.statuses.get(node.runId)) : groupItem(node);
     return attemptItem(node, !!this.services.live.get(node.attemptId));
   }
 }
@@ -59,7 +58,7 @@ function passedText({ attempts }: AttemptGroup): string {
 }
 
 /** A task with several attempts, or an imported run. */
-function groupItem(group: AttemptGroup): vscode.TreeItem {
+function groupItem(group: AttemptGroup): Item {
   const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   const isFewAtTop = group.kind === 'task' && !group.inRun && group.attempts.length <= 10;
   return {
@@ -72,7 +71,7 @@ function groupItem(group: AttemptGroup): vscode.TreeItem {
   };
 }
 
-function runItem(group: AttemptGroup, status: RunStatus | undefined): vscode.TreeItem {
+function runItem(group: AttemptGroup, status: RunStatus | undefined): Item {
   const running = status?.state === 'running';
   const unfinished = status && status.done < status.total;
   const { runId } = group;
@@ -86,7 +85,7 @@ function runItem(group: AttemptGroup, status: RunStatus | undefined): vscode.Tre
   };
 }
 
-function attemptItem({ summary, inTask, inRun }: AttemptLeaf, live: boolean): vscode.TreeItem {
+function attemptItem({ summary, inTask, inRun }: AttemptLeaf, live: boolean): Item {
   const { header, verdict, earned } = summary;
   const [title, description] = [attemptTitle(header), attemptDescription(summary, !inTask)];
   const label = inTask ? attempterName(header) : (inRun && header.taskId) || title;
@@ -109,7 +108,7 @@ function attemptItem({ summary, inTask, inRun }: AttemptLeaf, live: boolean): vs
     tooltip: tooltip(title, {
       Attempt: header.id,
       By: attempterName(header) + (summary.helpedBy ? `, helped by ${summary.helpedBy}` : ''),
-      Started: new Date(header.createdAt).toLocaleString(),
+      Started: fullTime(header.createdAt),
       Steps: String(summary.steps),
       Verdict: verdict && verdict + (summary.changedSinceGrading ? ', before the latest edits' : ''),
       'Recorded verdict': header.recorded?.verdict,

@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { Problem } from '../../model/errors.ts';
+import type { Item } from './steady-tree.ts';
 
 /** Plain text, since titles come from tasks. */
 export function tooltip(title: string, facts: Record<string, string | undefined | false>): string {
@@ -8,9 +9,10 @@ export function tooltip(title: string, facts: Record<string, string | undefined 
   return [title, '', ...lines].join('\n');
 }
 
-export function problemItem(problem: Problem): vscode.TreeItem {
+export function problemItem(problem: Problem): Item {
   const { path, message } = problem;
   return {
+    id: `problem:${path}\0${message}`,
     label: `${basename(dirname(path))}/${basename(path)}`,
     description: message.replace(path, '').replace(/^[:\s]+/, ''),
     tooltip: message,

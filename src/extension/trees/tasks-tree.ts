@@ -13,6 +13,7 @@ import { dollars, plural, shortTitle } from '../../model/wording.ts';
 import { keyOf, Standings } from '../validate/standings.ts';
 import { verdictIcon } from './attempt-labels.ts';
 import { problemItem, tooltip } from './items.ts';
+import { SteadyTree, type Item, type Reading, type TreeContent } from './steady-tree.ts';
 
 type TaskNode = { task: TaskInfo } | { problem: Problem } | TaskSource;
 
@@ -35,22 +36,17 @@ const HEALTH_MEANINGS: Record<Health, string> = {
   stale: 'stale: the task has changed since',
 };
 
-export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
-  private readonly changed = new vscode.EventEmitter<TaskNode[] | void>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view: vscode.TreeView<TaskNode>;
+export class TasksTree implements TreeContent<TaskNode> {
+  private readonly tree: SteadyTree<TaskNode>;
   private verdicts = new Map<string, LastVerdict>();
   private current = NO_FILTER;
-  /** The tasks' rows since the whole tree was last drawn. */
-  private readonly rows = new Map<string, TaskNode>();
 
   constructor(private readonly services: Services) {
-    this.view = vscode.window.createTreeView('taskReplay.tasks', { treeDataProvider: this, canSelectMany: true });
+    this.tree = new SteadyTree(services, 'taskReplay.tasks', this);
     services.own(
-      this.view,
-      services.tasks.onDidChange(() => this.changed.fire()),
-      Standings.of(services).onDidChange((keys) => this.redrawRows(keys)),
-      services.attempts.onDidChange(() => services.guard(() => this.redrawForVerdicts())),
+      services.tasks.onDidChange(() => this.tree.update()),
+      Standings.of(services).onDidChange(() => this.tree.update()),
+      services.attempts.onDidChange(() => services.guard(() => this.updateForVerdicts())),
     );
   }
 
@@ -61,12 +57,10 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
   set filter(filter: TaskFilter) {
     this.current = filter;
     void setContextKeys({ tasksFiltered: describeFilter(filter) !== '' });
-    this.changed.fire();
+    this.tree.update();
   }
 
-  async getChildren(node?: TaskNode): Promise<TaskNode[]> {
-    if (node) return 'tasks' in node ? this.rowsOf(node) : [];
-    this.rows.clear();
+  async read(): Promise<Reading<TaskNode>> {
     const [found, verdicts] = await Promise.all([this.services.tasks.sources(), this.lastVerdicts()]);
     this.verdicts = verdicts;
     Standings.of(this.services)
@@ -78,40 +72,35 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
         ...source,
         tasks: source.tasks.filter((task) => matches(task, verdicts.get(task.id)?.verdict)),
       }))
-      .filter((source) => childrenOf(source).length > 0 || (source.origin !== 'workspace' && !filter));
+      .filter((source) => this.childrenOf(source).length > 0 || (source.origin !== 'workspace' && !filter));
     const [shown, total] = [sources.flatMap(({ tasks }) => tasks), found.flatMap(({ tasks }) => tasks).length];
-    this.view.description = total > 0 ? totals(shown) : undefined;
-    this.view.message = filter && shown.length > 0 ? `${shown.length} of ${plural(total, 'task')}: ${filter}` : '';
     void setContextKeys({ tasksListed: true });
     const [only, ...others] = sources;
-    return only?.origin === 'workspace' && others.length === 0 ? this.rowsOf(only) : sources;
+    return {
+      roots: only?.origin === 'workspace' && others.length === 0 ? this.childrenOf(only) : sources,
+      description: total > 0 ? totals(shown) : undefined,
+      message: filter && shown.length > 0 ? `${shown.length} of ${plural(total, 'task')}: ${filter}` : '',
+    };
   }
 
-  getTreeItem(node: TaskNode): vscode.TreeItem {
+  childrenOf(node: TaskNode): TaskNode[] {
+    if (!('tasks' in node)) return [];
+    return [...node.problems.map((problem) => ({ problem })), ...node.tasks.map((task) => ({ task }))];
+  }
+
+  itemOf(node: TaskNode): Item {
     if ('problem' in node) return problemItem(node.problem);
     if (!('task' in node)) return sourceItem(node);
     return taskItem(node, this.verdicts.get(node.task.id), Standings.of(this.services).get(node.task)?.task);
   }
 
-  private rowsOf(source: TaskSource): TaskNode[] {
-    const nodes = childrenOf(source);
-    for (const node of nodes) if ('task' in node) this.rows.set(keyOf(node.task), node);
-    return nodes;
-  }
-
-  /** While the whole tree is drawn again, VS Code gives a menu's command no item. */
-  private redrawRows(keys: Set<string>): void {
-    const nodes = [...keys].flatMap((key) => this.rows.get(key) ?? []);
-    if (nodes.length > 0) this.changed.fire(nodes);
-  }
-
   /** A step changes an attempt many times a minute, and its verdict seldom. */
-  private async redrawForVerdicts(): Promise<void> {
+  private async updateForVerdicts(): Promise<void> {
     const verdicts = await this.lastVerdicts();
     const same =
       verdicts.size === this.verdicts.size &&
       [...verdicts].every(([id, { text }]) => this.verdicts.get(id)?.text === text);
-    if (!same) this.changed.fire();
+    if (!same) this.tree.update();
   }
 
   private async lastVerdicts(): Promise<Map<string, LastVerdict>> {
@@ -125,16 +114,12 @@ export class TasksTree implements vscode.TreeDataProvider<TaskNode> {
   }
 }
 
-function childrenOf({ tasks, problems }: TaskSource): TaskNode[] {
-  return [...problems.map((problem) => ({ problem })), ...tasks.map((task) => ({ task }))];
-}
-
 function totals(tasks: TaskInfo[]): string {
   const worth = tasks.reduce((sum, { price = 0 }) => sum + price, 0);
   return plural(tasks.length, 'task') + (worth > 0 ? ` · ${dollars(worth)}` : '');
 }
 
-function sourceItem({ path, origin, tasks }: TaskSource): vscode.TreeItem {
+function sourceItem({ path, origin, tasks }: TaskSource): Item {
   return {
     id: `${origin}:${path}`,
     label: origin === 'examples' ? 'Examples' : basename(path),
@@ -145,9 +130,9 @@ function sourceItem({ path, origin, tasks }: TaskSource): vscode.TreeItem {
   };
 }
 
-function taskItem(node: { task: TaskInfo }, last: LastVerdict | undefined, standing?: ReviewedTask): vscode.TreeItem {
+function taskItem(node: { task: TaskInfo }, last: LastVerdict | undefined, standing?: ReviewedTask): Item {
   const verdict = last?.text;
-  const { id, title, kind, format, path, unsupported, tags } = node.task;
+  const { id, title, kind, format, unsupported, tags } = node.task;
   const price = node.task.price === undefined ? undefined : dollars(node.task.price);
   const plainIcon = unsupported ? 'circle-slash' : kind === 'choice' ? 'checklist' : 'issues';
   const health = standing?.validation;
@@ -157,7 +142,7 @@ function taskItem(node: { task: TaskInfo }, last: LastVerdict | undefined, stand
   // A verdict on a task that is unsound, or may have become so, says less than that does.
   const showsVerdict = last && health !== 'unsound' && health !== 'stale';
   return {
-    id: `${path}\0${id}`,
+    id: keyOf(node.task),
     // The price comes first, since a narrow side bar cuts off whatever follows a long title.
     label: price ? `${price} · ${shortTitle(title)}` : shortTitle(title),
     description: [verdict, health, review, unsupported && 'cannot be run', id !== title && id]
