@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, watch } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { existsSync, readdirSync, statSync, watch, type Stats } from 'node:fs';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { writeFileAtomically } from '../host/durable-file.ts';
 import type { ListedAttempt } from '../model/attempt-row.ts';
@@ -32,6 +32,7 @@ interface ListOptions {
 }
 
 const ID = /^[a-z0-9][\w.-]{0,127}$/i;
+const MAY_BE_GONE = { throwIfNoEntry: false };
 const HeaderUpdate = AttemptHeader.partial();
 
 /** Sorts by time, and reads well in a list: 20260131-0915-3fa9c2d1. */
@@ -66,9 +67,16 @@ export class Attempts {
   }
 
   ids(): string[] {
-    return readdirSync(this.folder)
-      .map(idOf)
-      .filter((id) => id !== undefined);
+    return idsIn(readdirSync(this.folder));
+  }
+
+  /** As `ids`, on another thread. */
+  async readIds(): Promise<string[]> {
+    return idsIn(await readdir(this.folder));
+  }
+
+  statsOf(id: string): Stats | undefined {
+    return ID.test(id) ? statSync(`${this.folder}${sep}${id}.jsonl`, MAY_BE_GONE) : undefined;
   }
 
   /** The attempt appears whole or not at all. It replaces one with the same id. */
@@ -171,6 +179,8 @@ export class Attempts {
     );
   }
 }
+
+const idsIn = (fileNames: string[]): string[] => fileNames.map(idOf).filter((id) => id !== undefined);
 
 function idOf(fileName: string): string | undefined {
   const id = fileName.slice(0, -'.jsonl'.length);

@@ -25,11 +25,13 @@ const HAS_FILES = '"snapshot":';
 const BLOB_START = Buffer.from('"sha256-');
 const SAVE_MS = 50;
 
-const idIn = (record: Buffer): string => record.toString('latin1', ID_AT, ID_AT + record[ID_LENGTH_AT]!);
-const filterIn = (record: Buffer): Buffer => record.subarray(ID_AT + record[ID_LENGTH_AT]!, -TAIL_BYTES);
+/** Records are read in place: a buffer for each would cost as much as the look at its journal. */
+const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+const endOf = (batch: DataView, at: number): number => at + batch.getUint32(at, true);
+const idEnd = (batch: DataView, at: number): number => at + ID_AT + batch.getUint8(at + ID_LENGTH_AT);
 
-const isRecordOf = (record: Buffer, stats?: Stats): boolean =>
-  record.readDoubleLE(SIZE_AT) === stats?.size && record.readDoubleLE(TIME_AT) === stats.mtimeMs;
+const isRecordOf = (batch: DataView, at: number, stats?: Stats): boolean =>
+  batch.getFloat64(at + SIZE_AT, true) === stats?.size && batch.getFloat64(at + TIME_AT, true) === stats.mtimeMs;
 
 function recordOf(id: string, { size, mtimeMs }: Stats, filter: Uint8Array): Buffer {
   const record = Buffer.concat([Buffer.alloc(ID_AT), Buffer.from(id, 'latin1'), filter, Buffer.alloc(TAIL_BYTES)]);
@@ -99,29 +101,33 @@ export class SearchIndex {
   /** The ids of the attempts that may hold all these phrases. */
   async candidates(phrases: string[], work: Work = {}): Promise<Set<string>> {
     const { attempts } = this.store;
-    const [mayHold, pace] = [probeFor(phrases), pacer(work)];
-    const [found, stale, current] = [new Set<string>(), new Set(attempts.ids()), [] as number[]];
+    const [probe, pace] = [probeFor(phrases), pacer(work)];
+    const mayHold = (batch: Buffer, view: DataView, at: number): boolean =>
+      probe(batch, idEnd(view, at), endOf(view, at) - TAIL_BYTES);
+    const listing = attempts.readIds();
+    listing.catch(() => {});
+    const [found, current] = [new Set<string>(), new Map<string, number>()];
     let count = 0;
     for await (const batch of this.batches()) {
-      pace(() => `Checking the index: ${plural(stale.size, 'attempt')} to go`);
-      for (const record of recordsIn(batch)) {
-        const [id, place] = [idIn(record), count++];
-        if (!stale.has(id) || !isRecordOf(record, statSync(attempts.pathOf(id), { throwIfNoEntry: false }))) continue;
-        stale.delete(id);
-        current.push(place);
-        if (mayHold(filterIn(record))) found.add(id);
+      pace(() => `Checking the index: ${plural(current.size, 'attempt')} so far`);
+      for (let at = 0, view = viewOf(batch); at < batch.length; at = endOf(view, at), count++) {
+        const id = batch.toString('latin1', at + ID_AT, idEnd(view, at));
+        if (!isRecordOf(view, at, attempts.statsOf(id))) continue;
+        current.set(id, count);
+        if (mayHold(batch, view, at)) found.add(id);
       }
     }
-    if (this.isDamaged || count > 2 * current.length + 100) await this.keepOnly(new Set(current));
+    const stale = (await listing).filter((id) => !current.has(id));
+    if (this.isDamaged || count > 2 * current.size + 100) await this.keepOnly(new Set(current.values()));
     let savedAt = Date.now();
     const unsaved: Buffer[] = [];
-    for (const [done, id] of [...stale].entries()) {
-      pace(() => `Indexing: ${plural(stale.size - done, 'attempt')} to go`);
+    for (const [done, id] of stale.entries()) {
+      pace(() => `Indexing: ${plural(stale.length - done, 'attempt')} to go`);
       const record = await this.index(id).catch(() => undefined);
       if (record) unsaved.push(record);
-      if (!record || mayHold(filterIn(record))) found.add(id);
+      if (!record || mayHold(record, viewOf(record), 0)) found.add(id);
       // Saving is also the editor's turn to draw, and to cancel.
-      if (done < stale.size - 1 && Date.now() - savedAt < SAVE_MS) continue;
+      if (done < stale.length - 1 && Date.now() - savedAt < SAVE_MS) continue;
       await this.append(Buffer.concat(unsaved.splice(0)));
       savedAt = Date.now();
     }

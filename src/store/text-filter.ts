@@ -93,12 +93,16 @@ export function mayHoldAll(texts: Iterable<Buffer>, phrases: string[]): boolean 
 }
 
 /** Gives the test of whether a filter's texts may hold all these phrases, in any letter case. An empty filter may hold anything. */
-export function probeFor(phrases: string[]): (filter: Uint8Array) => boolean {
+export function probeFor(phrases: string[]): (bytes: Uint8Array, start?: number, end?: number) => boolean {
   const words = new Int32Array(2 ** MOST_BITS / 32);
   for (const piece of piecesOf(phrases)) addRuns(words, piece);
   const hashes: number[] = [];
   for (let at = 0; at < words.length; at++)
     for (let word = words[at]!; word !== 0; word &= word - 1) hashes.push(at * 32 + 31 - Math.clz32(word & -word));
-  return (filter) =>
-    filter.length === 0 || hashes.every((hash) => filter[(hash >>> 3) & (filter.length - 1)]! & (1 << (hash & 7)));
+  return (bytes, start = 0, end = bytes.length) => {
+    if (end === start) return true;
+    for (const hash of hashes)
+      if (!(bytes[start + ((hash >>> 3) & (end - start - 1))]! & (1 << (hash & 7)))) return false;
+    return true;
+  };
 }
