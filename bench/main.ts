@@ -2,11 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { readdir } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
+import { installChromium } from '../scripts/rig/system.ts';
 import { messageOf } from '../src/model/errors.ts';
 import type { Benchmark, Figure } from './harness.ts';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { scale: { type: 'string' } } });
 execFileSync(process.execPath, ['scripts/bootstrap.mjs', 'scripts/build.ts'], { stdio: 'inherit' });
+await installChromium();
 
 function describe({ name, measured, unit, goal, detail }: Figure): string {
   const figure = `${name}: ${measured.toFixed({ x: 2, '%': 1, ms: 0, MB: 0 }[unit])} ${unit}`;
