@@ -6,7 +6,14 @@ import type { Verdict } from '../../model/grading.ts';
 import { headOf } from '../../model/text.ts';
 import { plural } from '../../model/wording.ts';
 import { confirm, plainText, showError } from '../services/dialogs.ts';
-import { attemptIdOf, pickAttempt, pickTask, type AttemptArgument, type TaskArgument } from '../services/pick.ts';
+import {
+  attemptIdOf,
+  lostItsRow,
+  pickAttempt,
+  pickTask,
+  type AttemptArgument,
+  type TaskArgument,
+} from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { attemptHere } from '../services/window-folders.ts';
 import { canGoOn } from '../trees/attempt-labels.ts';
@@ -102,11 +109,9 @@ export class AttemptCommands {
   }
 
   async stopAttempt(...given: AttemptArgument[]): Promise<void> {
-    // A menu whose row has gone passes `undefined`, and that does not mean the panel's attempt.
-    const id =
-      given.length === 0
-        ? this.idOf(undefined)
-        : await pickAttempt(this.services, given[0], 'Pick an attempt to stop', ({ header }) => canGoOn(header));
+    const id = lostItsRow(given)
+      ? await pickAttempt(this.services, undefined, 'Pick an attempt to stop', ({ header }) => canGoOn(header))
+      : this.idOf(given[0]);
     await this.desks.get(id)?.takeInEdits();
     await endAttempt(this.services, id, { reason: 'stopped' });
     void this.services.guard(async () => {

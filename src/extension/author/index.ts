@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { TaskInfo } from '../../model/task.ts';
 import { addReplayAction } from '../replay/registry.ts';
-import type { AttemptArgument, TaskArgument } from '../services/pick.ts';
+import { lostItsRow, pickTask, type AttemptArgument, type TaskArgument } from '../services/pick.ts';
 import type { Services } from '../services/services.ts';
 import { isInGraderFolder } from './grader-folder.ts';
 import type { TestArgument } from './open-test.ts';
@@ -16,11 +16,18 @@ export function register(services: Services): void {
     (explorer ??= import('./test-explorer.ts').then(({ GraderTests }) => new GraderTests(services)));
   const commands = (): Promise<typeof import('./task-commands.ts')> => import('./task-commands.ts');
   const suggestions = (): Promise<typeof import('./suggestions.ts')> => import('./suggestions.ts');
+  // With no argument, these commands take the task of the open file, which need not be the one that was clicked.
+  const clicked = async <Argument>(given: Argument[]): Promise<Argument | TaskArgument> =>
+    lostItsRow(given) ? { task: await pickTask(services, undefined) } : given[0];
 
   services.job('newTask', async () => (await import('./new-task.ts')).newTaskByQuestions(services));
   services.job('mine', async () => (await import('./mine.ts')).mineByQuestions(services));
-  services.command('record', async (test: TestArgument) => (await import('./recorder.ts')).record(services, test));
-  services.job('suggestAssertions', async (test: TestArgument) => (await suggestions()).suggestForTest(services, test));
+  services.command('record', async (...given: TestArgument[]) =>
+    (await import('./recorder.ts')).record(services, await clicked(given)),
+  );
+  services.job('suggestAssertions', async (...given: TestArgument[]) =>
+    (await suggestions()).suggestForTest(services, await clicked(given)),
+  );
   services.job('attemptIntoTest', async (attempt: AttemptArgument) =>
     (await suggestions()).suggestFromAttempt(services, attempt),
   );
@@ -36,8 +43,12 @@ export function register(services: Services): void {
   services.command('pickFromState', async (from: StateArgument) =>
     (await import('./pick-from-state.ts')).pickFromState(services, from),
   );
-  services.command('previewAsAttempter', async (task: TaskArgument) => (await commands()).preview(services, task));
-  services.job('recordBackEnd', async (task: TaskArgument) => (await commands()).recordHar(services, task));
+  services.command('previewAsAttempter', async (...given: TaskArgument[]) =>
+    (await commands()).preview(services, await clicked(given)),
+  );
+  services.job('recordBackEnd', async (...given: TaskArgument[]) =>
+    (await commands()).recordHar(services, await clicked(given)),
+  );
   services.command('exportTask', async (task: TaskArgument) => (await commands()).exportAs(services, task));
   services.command('openTestReplay', async (item: vscode.TestItem | { test: vscode.TestItem }) =>
     (await tests()).openReplay('test' in item ? item.test : item),

@@ -16,6 +16,9 @@ export type AttemptArgument = { attemptId: string } | string | undefined;
 export type AttemptItem = vscode.QuickPickItem & { id: string };
 type TaskItem = vscode.QuickPickItem & { task: TaskInfo };
 
+/** A menu whose row has gone passes `undefined`, where the palette and a key pass nothing. */
+export const lostItsRow = (given: unknown[]): boolean => given.length > 0 && given[0] === undefined;
+
 /** The task that the argument names, or else one that the user picks. Dismissing the list cancels the command. */
 export async function pickTask(services: Services, argument: TaskArgument, prompt = 'Pick a task'): Promise<TaskInfo> {
   const named = await tasksInArgument(services, argument);

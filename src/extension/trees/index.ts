@@ -33,7 +33,7 @@ export function register(services: Services): void {
     await (uris ? tasks.add(uris.map(({ fsPath }) => fsPath)) : tasks.showExamples());
     await reveal();
   });
-  services.command('removeTaskFolder', (source: TaskSource) => tasks.remove(source));
+  services.command('removeTaskFolder', (source?: TaskSource) => source && tasks.remove(source));
   services.command('showExamples', () => tasks.showExamples().then(reveal));
   services.command('searchTasks', () => reveal().then(() => searchTasks(tree)));
 

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Services } from '../services/services.ts';
 
-/** The editor redraws a tree only after 200 ms with no news, so news that came faster would never be drawn. */
+/** After a redraw, the editor waits for 200 ms with no news, so news that came faster would never be drawn. */
 const REST_MS = 250;
 const SLOW_MS = 1000;
 /** The editor's time to redraw single rows grows with the square of their number. */
 const MOST_SINGLE_ROWS = 500;
 const SELECTION_POLL_MS = 25;
-const SELECTION_POLLS = 200;
+const SELECTION_POLLS = 40;
 
 export interface Item extends Omit<vscode.TreeItem, 'id'> {
   id: string;
@@ -75,18 +75,7 @@ export class SteadyTree<Node extends object> implements vscode.TreeDataProvider<
     this.isStale = true;
     if (this.isUpdating || !this.firstReading) return;
     this.isUpdating = true;
-    void this.services.guard(async () => {
-      try {
-        await this.firstReading;
-        while (this.isStale && this.view.visible) {
-          const started = Date.now();
-          await this.showingProgress(this.read());
-          await sleep(Math.max(REST_MS, Date.now() - started));
-        }
-      } finally {
-        this.isUpdating = false;
-      }
-    });
+    void this.catchUp();
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
@@ -102,11 +91,22 @@ export class SteadyTree<Node extends object> implements vscode.TreeDataProvider<
     return { ...item, command: item.command && { command: `${this.id}.openRow`, title: item.command.title } };
   }
 
+  private async catchUp(): Promise<void> {
+    await this.firstReading;
+    while (this.isStale && this.view.visible) {
+      const started = performance.now();
+      await this.services.guard(() => this.showingProgress(this.read()));
+      // Resting as long as it read leaves half the time to other work.
+      await sleep(Math.min(SLOW_MS, Math.max(REST_MS, performance.now() - started)));
+    }
+    this.isUpdating = false;
+  }
+
   private async openSelected(): Promise<void> {
     // The selection is empty while the rows are being redrawn.
     for (let poll = 0; poll < SELECTION_POLLS && !this.view.selection[0]; poll++) await sleep(SELECTION_POLL_MS);
-    const [node] = this.view.selection;
-    const command = node && this.rows.get(node)?.item.command;
+    const [node, another] = this.view.selection;
+    const command = node && !another && this.rows.get(node)?.item.command;
     if (command) await vscode.commands.executeCommand(command.command, ...((command.arguments ?? []) as unknown[]));
   }
 
