@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { installConfinement } from '../../scripts/rig/system.ts';
 import { LiveAttempt } from '../../src/attempt/live-attempt.ts';
 import { Execution } from '../../src/grading/execute.ts';
 import { gradeSolution } from '../../src/grading/grade.ts';
@@ -19,7 +20,7 @@ async function attemptThatHasCalled({ build = BUILD, header = {}, fields = {}, k
   // Other tests keep the machine busy.
   vi.stubEnv('TASK_REPLAY_BUSY_LOAD', '1000');
   const commands = vi.spyOn(Execution.prototype, 'command');
-  const context = await newContext(kind === 'docker' ? { kind, dockerHost: engineHost() } : undefined);
+  const context = await newContext({ kind, dockerHost: engineHost() });
   const task = await shopTask({ 'grader/a.spec.ts': TOTAL_SPEC }, { build, ...fields });
   const attempt = await LiveAttempt.start(context, task, header);
   onTestFinished(async () => {
@@ -45,15 +46,22 @@ async function attemptThatHasCalled({ build = BUILD, header = {}, fields = {}, k
   };
 }
 
-test('an edit is built before the call, which seeds and starts the app itself', async () => {
-  const { save, call, count, untilBuilds, untilEnded } = await attemptThatHasCalled({ fields: { seed: 'true' } });
-  await save('7');
-  await untilBuilds(1);
-  await untilEnded();
-  expect(count(/seed|start/)).toBe(0);
-  expect(await call()).toMatch(/Total: \[7 ?\]/);
-  expect([count(/build/), count(/seed/), count(/start/)]).toEqual([1, 1, 1]);
-});
+test.each(['docker', 'confined'])(
+  'in %s, an edit is built before the call, which seeds and starts the app',
+  async (kind) => {
+    await installConfinement();
+    const { save, call, count, untilBuilds, untilEnded } = await attemptThatHasCalled({
+      kind,
+      fields: { seed: 'true' },
+    });
+    await save('7');
+    await untilBuilds(1);
+    await untilEnded();
+    expect(count(/seed|start/)).toBe(0);
+    expect(await call()).toMatch(/Total: \[7 ?\]/);
+    expect([count(/build/), count(/seed/), count(/start/)]).toEqual([1, 1, 1]);
+  },
+);
 
 test('a call tries the latest files, in a container that no other build has used', async () => {
   const { save, write, call, count, untilBuilds } = await attemptThatHasCalled();

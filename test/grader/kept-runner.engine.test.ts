@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { docker } from '../../scripts/rig/engine-images.ts';
 import { gradeSubmission } from '../../src/grading/grade.ts';
 import { containersOf, engineHost } from '../support/engine.ts';
@@ -104,6 +104,26 @@ test('a runner that has died while it waited is not used again', async () => {
   const [container = '', pid = ''] = (await grade(FIXED)).runner!.split(' ');
   await docker(engineHost(), 'exec', container, 'kill', '-KILL', pid);
   expect([await grade(FIXED), await grade(FIXED)].map(({ said }) => said)).toEqual(Array(2).fill('pass Total: 3'));
+});
+
+test('a container in which the kernel has killed for memory is not used again', async () => {
+  const eat = `info.setTimeout(120000);
+  if (heading === 'Total: 3') execSync('echo 1000 >/proc/self/oom_score_adj; ! tail /dev/zero');`;
+  const { grade } = await gradingsOf({ 'grader/a.spec.ts': specWith('', eat) });
+  const first = await grade(FIXED);
+  expect(first.said).toBe('pass Total: 3');
+  // One takes the pair that waits, and the other finds only the kept container.
+  const later = await Promise.all([grade(BUGGY), grade(BUGGY)]);
+  expect(later.map(({ said }) => said)).toEqual(Array(2).fill('fail Total: 1'));
+  expect(later.map(({ runner }) => runner)).not.toContain(first.runner);
+});
+
+test("an engine that refuses a kept container's settings grades in new ones", async () => {
+  const { context, grade } = await gradingsOf({ 'grader/a.spec.ts': specWith('') });
+  const refusal = vi.spyOn(context.sandbox, 'startHost').mockRejectedValue(new Error('sysctl is not allowed'));
+  const results = [await grade(FIXED), await grade(BUGGY)];
+  expect(results.map(({ said }) => said)).toEqual(['pass Total: 3', 'fail Total: 1']);
+  expect(refusal).toHaveBeenCalled();
 });
 
 test('a test that imports a module as it runs gets it compiled', async () => {
