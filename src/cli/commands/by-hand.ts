@@ -53,10 +53,15 @@ async function start(invocation: Invocation, argument: string): Promise<Outcome>
   };
 }
 
-async function run(attempt: LiveAttempt, invocation: Invocation, line: string): Promise<Outcome> {
+async function run(
+  attempt: LiveAttempt,
+  invocation: Invocation,
+  line: string,
+  { allow = [] }: { allow?: string[] },
+): Promise<Outcome> {
   const outcome = await (await import('../exec-command.ts')).runCommand(attempt, invocation, line);
   const pauseFile = await attempt.pause();
-  if (pauseFile) await (await import('../resident/start.ts')).startResident(attempt, pauseFile);
+  if (pauseFile) await (await import('../resident/start.ts')).startResident(attempt, pauseFile, allow);
   return outcome;
 }
 

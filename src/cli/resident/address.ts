@@ -25,10 +25,7 @@ export interface ExecRequest {
 export type ResidentReply = { begun: true } | { stdout?: string; stderr?: string; exitCode?: number };
 
 /** For a plain `attempt exec`: where the resident for that attempt, build and settings listens, if there is one. */
-export function residentFor(
-  args: string[],
-  dist: string,
-): { socket: string; request: ExecRequest; allow: string[] } | undefined {
+export function residentFor(args: string[], dist: string): { socket: string; request: ExecRequest } | undefined {
   if (args[0] !== 'attempt' || args[1] !== 'exec' || process.platform === 'win32') return undefined;
   const { values, positionals } = parseArgs({ args: args.slice(2), options: OPTIONS, strict: false });
   const [{ json, ...options }, [attempt, command, ...more]] = [values, positionals];
@@ -40,13 +37,5 @@ export function residentFor(
   const build = [program, statSync(program, { throwIfNoEntry: false })?.ctimeMs];
   const name = hashOf([build, process.cwd(), settings.sort(), attempt, options]).slice(0, 20);
   const socket = ownCachePath('residents', name);
-  return Buffer.byteLength(socket) > LONGEST_PATH
-    ? undefined
-    : {
-        socket,
-        request: { command, json: json === true },
-        allow: String(options.allow ?? '')
-          .split(',')
-          .map((topic) => topic.trim()),
-      };
+  return Buffer.byteLength(socket) > LONGEST_PATH ? undefined : { socket, request: { command, json: json === true } };
 }

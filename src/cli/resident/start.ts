@@ -17,10 +17,10 @@ export interface ResidentStart {
 }
 
 /** Starts the process that will run the next `attempt exec` like this one. If it fails, that one is only slower. */
-export async function startResident(attempt: LiveAttempt, pauseFile: string): Promise<void> {
+export async function startResident(attempt: LiveAttempt, pauseFile: string, allow: string[]): Promise<void> {
   const resident = residentFor(process.argv.slice(2), packageFile('dist'));
   if (!resident) return;
-  const [{ socket, allow }, { store, sandbox }] = [resident, attempt.context()];
+  const [{ socket }, { store, sandbox }] = [resident, attempt.context()];
   const start: ResidentStart = {
     storeFolder: store.folder,
     sandbox: sandbox.kind,
