@@ -68,8 +68,10 @@ export function attemptItem(attempt: AttemptSummary): AttemptItem {
 }
 
 async function attemptItems(services: Services, suits: (attempt: AttemptSummary) => boolean): Promise<AttemptItem[]> {
-  const items = (await services.attempts.list()).filter(suits).map(attemptItem);
-  if (items.length === 0) throw badInput('no-attempts', 'There is no attempt for that yet. Start or import one first.');
+  const all = await services.attempts.list();
+  const items = all.filter(suits).map(attemptItem);
+  if (all.length === 0) throw badInput('no-attempts', 'There is no attempt yet. Start or import one first.');
+  if (items.length === 0) throw badInput('no-attempts', 'This command applies to none of the stored attempts.');
   return items.sort((a, b) => Number(b.id === services.live.shown) - Number(a.id === services.live.shown));
 }
 
