@@ -12,10 +12,11 @@ import { choiceTask, FIX, KEY, scripted, shell, SUBMIT } from './scripted.ts';
 
 const docker = () => ({ kind: 'docker' as const, dockerHost: engineHost() });
 
-/** A command-line agent that runs what its model says, and logs as `codex exec --json` does. */
+/** A command-line agent that runs what its model says, and logs as `codex exec --json` does. Its argument names an item to log late. */
 const AGENT = `
 const { spawnSync } = require('child_process');
-const log = (event) => console.log(JSON.stringify(event));
+const print = (event) => console.log(JSON.stringify(event));
+const log = (event) => (event.item && event.item.id === process.argv[2] ? setTimeout(print, 100, event) : print(event));
 const post = (path, body) => fetch(process.env.OPENAI_BASE_URL + path, { method: 'POST', headers: { authorization: 'Bearer ' + process.env.OPENAI_API_KEY }, body: JSON.stringify(body) });
 (async () => {
   log({ type: 'thread.started', thread_id: 't' });
@@ -159,10 +160,10 @@ test.each(Object.keys(WAYS))('%s', async (harness) => {
   if (harness.startsWith('mcp')) await expect.poll(() => containersOf(store.id), { timeout: 60_000 }).toEqual([]);
 });
 
-test('a command-line agent is held to its limit, and a provider that is down is no failure', async () => {
+test('a command-line agent is held to its limit though its log lags, and a provider that is down is no failure', async () => {
   const limited = await scripted([{ text: 'true' }], {
     sandbox: docker(),
-    command: COMMAND_AGENT,
+    command: { ...COMMAND_AGENT, command: `${COMMAND_AGENT.command} i3` },
     task: await choiceTask(),
     limits: { toolCalls: 2 },
   });

@@ -31,6 +31,8 @@ import { ProgramSteps } from './program-steps.ts';
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** A program can act on a reply's last event before the provider has closed the stream. */
 const REPLY_END_MS = 2000;
+/** A request can overtake the log's line about the call before it. That matters only for the last calls before the limit. */
+const [LOG_LAG_MS, LAST_CALLS] = [1000, 2];
 
 export interface Runnable {
   title: string;
@@ -161,6 +163,7 @@ export class CommandRun {
     }
     const thread = threadOf(call, request.headers);
     await this.repliesEnded(thread);
+    await this.letLogCatchUp();
     await this.serial(async () => {
       await this.steps.request(thread, resultsIn(call), offersTools(call));
       await this.checkLimits();
@@ -197,6 +200,13 @@ export class CommandRun {
   private async repliesEnded(...threads: string[]): Promise<void> {
     const ended = Promise.allSettled(threads.map(async (thread) => this.exchanges.get(thread)));
     await Promise.race([ended, sleep(REPLY_END_MS, undefined, { ref: false })]);
+  }
+
+  private async letLogCatchUp(): Promise<void> {
+    const { attempt, settings, supervisor } = this.assignment;
+    const callsLeft = settings.limits.toolCalls - attempt.journal.summary.toolCalls;
+    if (this.steps.source !== 'relay' && this.modelReplies > 0 && callsLeft <= LAST_CALLS)
+      await sleep(LOG_LAG_MS, undefined, { signal: supervisor.signal });
   }
 
   private async checkLimits(): Promise<void> {
