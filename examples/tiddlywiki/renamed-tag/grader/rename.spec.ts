@@ -31,6 +31,8 @@ test('renaming a tag changes that tag and no other', async ({ page }) => {
   await tiddler(page, 'Recipes').getByTitle('Edit this tiddler').click();
   await titleBox(page).fill('Cooking');
   await page.getByRole('checkbox', { name: 'Update Recipes to Cooking' }).check();
+  // Saving heeds the box only once the wiki has passed the change on, which nothing on the page shows.
+  await page.waitForFunction('$tw.wiki.getSizeOfTiddlerEventQueue() === 0');
   await confirm(page);
 
   await expect(tiddler(page, 'Soup').locator('.tc-tags-wrapper .tc-tag-label')).toHaveText(['Cooking', 'Dinner', 'Winter']);
