@@ -155,10 +155,16 @@ export async function writePredictions(bench: Bench, row: Row, patches: Record<s
 /** The harness's score counts only what is resolved, so an empty patch and one that does not apply are failures. */
 export async function runSweBench({ folder, engine }: Bench) {
   const command = `cd "$0" && python -m swebench.harness.run_evaluation -d rows.jsonl -p predictions.jsonl -id ${process.pid}`;
-  const detail = await run(['sh', '-c', command, folder], {
-    ...(await harnessVariables(await engine())),
-    HOME: folder,
-  });
+  const variables = { ...(await harnessVariables(await engine())), HOME: folder };
+  // Its report inspects all of the engine's images and containers, and fails if another test removes one meanwhile.
+  // Started again, it keeps its verdicts and only writes the report.
+  const evaluate = (triesLeft: number): Promise<string> =>
+    run(['sh', '-c', command, folder], variables).catch((error: unknown) => {
+      if (triesLeft === 0 || !/in make_run_report[^]*NotFound/.test(String(error))) throw error;
+      console.error('swebench lost a container or an image as it wrote its report, and is started again.');
+      return evaluate(triesLeft - 1);
+    });
+  const detail = await evaluate(5);
   const report = JSON.parse(await readFile(join(folder, `parity.${process.pid}.json`), 'utf8'));
   return (name: string): Outcome => ({ verdict: report.resolved_ids.includes(idOf(name)) ? 'pass' : 'fail', detail });
 }
